@@ -1,0 +1,28 @@
+/* Threads. A whole library call is one OpenMP region: the calling thread runs ordinary serial
+ * code and hands out tasks, which costs a few cache misses where a region each would cost a system
+ * call. Work is cut up by its shape and never by the crew's size, so results keep their bits. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct bf_crew bf_crew;
+
+/* Tasks that run at the same time have different seats, below bf_crew_size. Seat 0 is the calling
+ * thread. */
+typedef void bf_task(void *argument, int64_t index, int seat);
+
+/* As many threads as the host's OpenMP settings give a new region. */
+int bf_default_threads(void);
+
+/* Calls body with a crew of at most this many threads. */
+void bf_crew_run(int threads, void (*body)(bf_crew *crew, void *argument), void *argument);
+
+/* A null crew is the calling thread alone. */
+int bf_crew_size(const bf_crew *crew);
+
+/* Runs task for each index below count, and returns when all are done. */
+void bf_crew_each(bf_crew *crew, int64_t count, bf_task *task, void *argument);
+
+/* The same for long tasks: the calling thread calls `idle` while it waits for the others. */
+void bf_crew_each_long(bf_crew *crew, int64_t count, bf_task *task, void (*idle)(void *argument),
+                       void *argument);

@@ -1,0 +1,90 @@
+#include "base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
+
+struct bf_block {
+    struct bf_block *next;
+};
+
+double bf_memory_bytes(void)
+{
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+static char *align_up(char *address, size_t alignment)
+{
+    return address + -(uintptr_t)address % alignment;
+}
+
+/* Huge pages make first touch several times cheaper, and spare shuffled rows their TLB misses. */
+static void prefer_huge_pages(char *start, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    madvise(start, bytes, MADV_HUGEPAGE);
+#else
+    (void)start;
+    (void)bytes;
+#endif
+}
+
+void *bf_allocate(bf_pool *pool, int64_t count, size_t size)
+{
+    if (!bf_ok(pool->error))
+        return NULL;
+    double wanted = (double)count * (double)size;
+    bool huge = wanted >= 2 * HUGE_PAGE_BYTES;
+    if (count < 0 || (huge && pool->bytes + wanted > bf_memory_bytes())) {
+        bf_fail(pool->error, BENDFIT_ERROR_MEMORY,
+                "this needs at least %.0f bytes of memory, and the machine has %.0f",
+                pool->bytes + wanted, bf_memory_bytes());
+        return NULL;
+    }
+    size_t bytes = (size_t)count * size;
+    size_t alignment = huge ? HUGE_PAGE_BYTES : LINE_BYTES;
+    struct bf_block *block = calloc(1, sizeof *block + alignment + bytes + LINE_BYTES);
+    if (!block) {
+        bf_fail(pool->error, BENDFIT_ERROR_MEMORY, "out of memory: %zu more bytes are needed",
+                bytes);
+        return NULL;
+    }
+    block->next = pool->blocks;
+    pool->blocks = block;
+    pool->bytes += wanted;
+    char *start = align_up((char *)(block + 1), alignment);
+    if (huge)
+        prefer_huge_pages(start, bytes);
+    return start;
+}
+
+double *bf_doubles(bf_pool *pool, int64_t count)
+{
+    return bf_allocate(pool, count, sizeof(double));
+}
+
+double *bf_copy_doubles(bf_pool *pool, const double *values, int64_t count)
+{
+    double *copy = bf_doubles(pool, count);
+    return copy ? memcpy(copy, values, (size_t)count * sizeof *copy) : NULL;
+}
+
+char *bf_copy_text(bf_pool *pool, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = bf_allocate(pool, (int64_t)size, 1);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void bf_pool_free(bf_pool *pool)
+{
+    while (pool->blocks) {
+        struct bf_block *block = pool->blocks;
+        pool->blocks = block->next;
+        free(block);
+    }
+    pool->bytes = 0;
+}

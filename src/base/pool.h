@@ -1,0 +1,22 @@
+/* All of the library's memory comes from pools, whose blocks are freed together. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct bf_pool {
+    bf_error *error;
+    struct bf_block *blocks;
+    double bytes;
+} bf_pool;
+
+/* Zeroed memory on a cache line, with one spare line after it. Returns null, with an error, if it
+ * cannot be had or if there is an error already. */
+__attribute__((malloc)) void *bf_allocate(bf_pool *pool, int64_t count, size_t size);
+
+double *bf_doubles(bf_pool *pool, int64_t count);
+double *bf_copy_doubles(bf_pool *pool, const double *values, int64_t count);
+char *bf_copy_text(bf_pool *pool, const char *text);
+void bf_pool_free(bf_pool *pool);
+
+/* The machine's physical memory. A pool never grows past it. */
+double bf_memory_bytes(void);

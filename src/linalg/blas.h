@@ -1,0 +1,48 @@
+/* Matrix products through OpenBLAS. Matrices are row-major. */
+#pragma once
+
+#include "bendfit.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Where a matrix starts, and the distance between its rows. */
+typedef struct bf_operand {
+    const double *data;
+    int64_t pitch;
+} bf_operand;
+
+/* c = a b, where a is m x k and b is k x n. One row goes by dgemv. */
+void bf_product(int64_t m, int64_t n, int64_t k, bf_operand a, bf_operand b, double *c,
+                int64_t c_pitch);
+
+/* c = factor a' b, plus c if `add`, where a is k x m and b is k x n. One row goes by dger. */
+void bf_cross_product(int64_t m, int64_t n, int64_t k, double factor, bf_operand a, bf_operand b,
+                      bool add, double *c, int64_t c_pitch);
+
+/* y = a x, where a is m x n. */
+void bf_matrix_vector(int64_t m, int64_t n, bf_operand a, const double *x, double *y);
+
+/* c = a b for unpadded b and c, which may well be single columns. */
+void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const double *b, double *c);
+
+/* The lower triangle of the n x n matrix c gains a' a, where a is k x n. */
+void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c);
+
+/* The lower triangle of the n x n matrix c becomes a a', where a is n x k. */
+void bf_row_gram(int64_t n, int64_t k, bf_operand a, double *c);
+
+double bf_dot(const double *x, const double *y, int64_t count);
+
+/* Between these two calls OpenBLAS stays on the calling thread. They nest, and any thread may make
+ * them. bf_blas_enter returns whether several threads may call OpenBLAS at once. */
+bool bf_blas_enter(void);
+void bf_blas_leave(void);
+
+/* Whether dgemv of this size needs neither call: it uses no threads and no shared buffer. */
+static inline bool bf_blas_unguarded(int64_t m, int64_t n)
+{
+    return m * n < 9216 && m + n < 224;
+}
+
+void bf_blas_describe(bendfit_platform *platform);

@@ -1,0 +1,199 @@
+#include "linalg/least_squares.h"
+
+#include "base/matrix.h"
+#include "linalg/blas.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+enum { BLOCK_ROWS = 248, PANEL = 16, MAX_SHARES = 8 };
+
+/* Column-major, as LAPACK wants. */
+typedef struct folder {
+    int64_t width;
+    double *triangle, *block, *work, *row, *scratch;
+} folder;
+
+typedef struct reduction {
+    const bf_least_squares *problem;
+    int64_t shares;
+    folder folders[MAX_SHARES];
+} reduction;
+
+static int64_t width_of(const bf_least_squares *problem)
+{
+    return problem->terms + problem->targets;
+}
+
+static folder new_folder(bf_pool *pool, const bf_least_squares *problem)
+{
+    int64_t width = width_of(problem);
+    return (folder){.width = width,
+                    .block = bf_doubles(pool, BLOCK_ROWS * width),
+                    .work = bf_doubles(pool, width * 2 * PANEL),
+                    .row = bf_doubles(pool, width),
+                    .scratch = bf_doubles(pool, problem->scratch)};
+}
+
+/* Folds rows into the triangle and destroys them. The last `slanted` of them form a triangle. */
+static void fold(const folder *into, double *rows, int64_t count, int64_t slanted, int64_t pitch)
+{
+    int width = (int)into->width, panel = (int)bf_clamp(width / 8, 1, PANEL);
+    LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, width, (int)slanted, panel, into->triangle,
+                        width, rows, (int)pitch, into->work, panel,
+                        into->work + into->width * PANEL);
+}
+
+static void fold_triangle(const folder *into, double *triangle)
+{
+    fold(into, triangle, into->width, into->width, into->width);
+}
+
+static void fill_block(const bf_least_squares *problem, const folder *into, bf_range rows,
+                       int64_t stride)
+{
+    for (int64_t i = 0; i < rows.count; i++) {
+        problem->fill(problem->source, (rows.first + i) * stride, into->row, into->scratch);
+        for (int64_t j = 0; j < into->width; j++)
+            into->block[j * BLOCK_ROWS + i] = into->row[j];
+    }
+}
+
+static void reduce_share(void *argument, int64_t share, int seat)
+{
+    (void)seat;
+    const reduction *all = argument;
+    const folder *own = &all->folders[share];
+    bf_range rows = bf_part(all->problem->rows, all->shares, share);
+    for (int64_t done = 0; done < rows.count; done += BLOCK_ROWS) {
+        int64_t count = bf_min(BLOCK_ROWS, rows.count - done);
+        fill_block(all->problem, own, (bf_range){rows.first + done, count}, 1);
+        fold(own, own->block, count, 0, BLOCK_ROWS);
+    }
+}
+
+/* Each process in turn sends its triangle, as a sum to which the others add zeros. */
+static void merge_processes(const bf_job *job, bf_pool *pool, const folder *into)
+{
+    int64_t size = into->width * into->width;
+    double *own = bf_copy_doubles(pool, into->triangle, size), *sent = bf_doubles(pool, size);
+    if (!bf_agree(job))
+        return;
+    bf_zero(into->triangle, size);
+    for (int rank = 0; rank < bf_ranks(job); rank++) {
+        for (int64_t i = 0; i < size; i++)
+            sent[i] = rank == bf_rank(job) ? own[i] : 0;
+        bf_sum(job, sent, size);
+        fold_triangle(into, sent);
+    }
+}
+
+static void reduce(const bf_job *job, bf_pool *pool, bf_least_squares *problem)
+{
+    int64_t width = width_of(problem);
+    reduction all = {.problem = problem, .shares = 1};
+    while (all.shares < MAX_SHARES && problem->rows >= all.shares * (8 * width + 512))
+        all.shares *= 2;
+    for (int64_t share = 0; share < all.shares; share++) {
+        all.folders[share] = new_folder(pool, problem);
+        all.folders[share].triangle = share ? bf_doubles(pool, width * width) : problem->triangle;
+    }
+    if (!bf_ok(job->error))
+        return;
+    for (int64_t j = problem->free_terms; j < problem->terms && bf_rank(job) == 0; j++)
+        problem->triangle[j * width + j] = sqrt(problem->ridge);
+    bf_crew_each(job->crew, all.shares, reduce_share, &all);
+    for (int64_t share = 1; share < all.shares; share++)
+        fold_triangle(&all.folders[0], all.folders[share].triangle);
+    if (job->processes)
+        merge_processes(job, pool, &all.folders[0]);
+}
+
+static bool all_finite(const double *values, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return false;
+    return true;
+}
+
+static bool solve_triangle(bf_pool *pool, bf_least_squares *problem)
+{
+    int64_t width = width_of(problem);
+    int terms = (int)problem->terms, targets = (int)problem->targets;
+    double *a = bf_copy_doubles(pool, problem->triangle, width * width);
+    double *singular = bf_doubles(pool, terms);
+    if (!bf_ok(pool->error))
+        return false;
+    if (!all_finite(a, width * width))
+        return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,
+                       "the least-squares problem overflowed; scale the data");
+    double *b = a + terms * width, doubles = 0;
+    lapack_int integers = 0, rank = 0;
+    LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, terms, terms, targets, a, (int)width, b, (int)width,
+                        singular, problem->cutoff, &rank, &doubles, -1, &integers);
+    double *work = bf_doubles(pool, (int64_t)doubles);
+    lapack_int *integer_work = bf_allocate(pool, integers, sizeof *integer_work);
+    if (!bf_ok(pool->error))
+        return false;
+    if (LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, terms, terms, targets, a, (int)width, b, (int)width,
+                            singular, problem->cutoff, &rank, work, (int)doubles, integer_work))
+        return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,
+                       "the singular values did not converge (dgelsd)");
+    bendfit_matrix solution = {b, terms, targets, 1, width};
+    bf_read_rows(&solution, (bf_range){0, terms}, problem->solution, targets);
+    problem->rank = rank;
+    problem->largest = singular[0];
+    problem->smallest = singular[terms - 1];
+    return true;
+}
+
+bool bf_solve_least_squares(const bf_job *job, bf_pool *pool, bf_least_squares *problem)
+{
+    problem->triangle = bf_doubles(pool, width_of(problem) * width_of(problem));
+    problem->solution = bf_doubles(pool, problem->terms * problem->targets);
+    bf_pool scratch = {.error = job->error, .bytes = pool->bytes};
+    reduce(job, &scratch, problem);
+    bf_pool_free(&scratch);
+    solve_triangle(&scratch, problem);
+    bf_pool_free(&scratch);
+    return bf_ok(job->error);
+}
+
+void bf_solve_normal_equations(const bf_least_squares *problem, double *b)
+{
+    int terms = (int)problem->terms, width = (int)width_of(problem);
+    LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', terms, 1, problem->triangle, width, b, terms);
+}
+
+static void find_leverages(const bf_least_squares *problem, const folder *own, bf_range rows,
+                           int64_t stride, double *leverages)
+{
+    fill_block(problem, own, rows, stride);
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, (int)rows.count,
+                (int)problem->terms, 1, problem->triangle, (int)own->width, own->block, BLOCK_ROWS);
+    for (int64_t i = 0; i < rows.count; i++)
+        leverages[rows.first + i] =
+            cblas_ddot((int)problem->terms, own->block + i, BLOCK_ROWS, own->block + i, BLOCK_ROWS);
+}
+
+bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, int64_t stride,
+                  double *leverages)
+{
+    bf_pool pool = {.error = job->error};
+    folder own = new_folder(&pool, problem);
+    own.triangle = problem->triangle;
+    double *ridge = bf_doubles(&pool, own.width * own.width);
+    if (bf_ok(job->error) && problem->rank < problem->terms) {
+        /* A ridge well above the cutoff makes the triangle invertible. */
+        for (int64_t j = 0; j < problem->terms; j++)
+            ridge[j * own.width + j] = 1e3 * problem->cutoff * problem->largest;
+        fold_triangle(&own, ridge);
+    }
+    for (int64_t first = 0; first < count && bf_ok(job->error); first += BLOCK_ROWS)
+        find_leverages(problem, &own, (bf_range){first, bf_min(BLOCK_ROWS, count - first)}, stride,
+                       leverages);
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}

@@ -1,0 +1,79 @@
+/* Element-wise kernels. kernels.c is compiled once for each instruction set, and one of the
+ * resulting tables is chosen at run time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The activations: name, function in activations.h, slope at 0, value at 0, and the curvature
+ * function or null for one with kinks. */
+#define BF_ACTIVATIONS(X)                              \
+    X("sigmoid", sigmoid, 0.25, 0.5, sigmoid_bend)     \
+    X("hard-sigmoid", hard_sigmoid, 0.25, 0.5, 0)      \
+    X("tanh", hyperbolic, 1, 0, hyperbolic_bend)       \
+    X("relu", relu, 1, 0, 0)                           \
+    X("softplus", softplus, 0.5, 0.693, softplus_bend) \
+    X("identity", identity, 1, 0, identity_bend)
+
+/* The way back through a single output's layer. For unit j and row i it sets
+ *     delta[i, j] = residual[i] * weights[j] * act'(i, j)
+ *     sums[j] += factor * sum_i residual[i] * values[i, j]
+ * `delta` may be `values`, and `sums` may be `weights`. */
+typedef struct bf_output_pass {
+    const double *values, *residual, *weights;
+    double *delta, *sums;
+    double factor;
+    int64_t rows, units, pitch;
+} bf_output_pass;
+
+/* Counts are multiples of BF_LINE. Slopes are found from the activation's value. */
+typedef struct bf_activation {
+    const char *name;
+    double slope_at_zero, value_at_zero;
+    void (*apply)(double *values, int64_t count);
+    void (*times_slope)(const double *values, double *delta, int64_t count);
+    void (*through_output)(const bf_output_pass *pass);
+    double (*bend)(double value); /* act'' / act'; null if it has kinks */
+} bf_activation;
+
+typedef struct bf_adam_step {
+    double rate, epsilon; /* with the bias corrections folded in */
+    double mean_decay, square_decay;
+} bf_adam_step;
+
+typedef struct bf_kernels {
+    const char *name;
+    const bf_activation *activations;
+    /* out[i] = weights[span] + values[i, :span] . weights[:span] */
+    void (*output)(const double *values, int64_t rows, int64_t span, int64_t pitch,
+                   const double *weights, double *out);
+    /* out[i] = exp(factor * |point - centres[:, i]|^2), for i below `pitch` */
+    void (*bumps)(const double *point, int64_t inputs, const double *centres, int64_t pitch,
+                  double factor, double *out);
+    /* Copies the chosen rows; may read and write up to one line past their ends. */
+    void (*gather)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
+                   double *out);
+    /* out[i, j] = left[i] * right[j]; may read and write up to one line past their ends. */
+    void (*outer)(const double *left, int64_t rows, const double *right, int64_t columns,
+                  double *out);
+    /* y = a x + b y */
+    void (*combine)(double a, const double *x, double b, double *y, int64_t count);
+    /* Returns |mask theta|^2 and, unless it is null, adds factor * mask * theta to gradient. */
+    double (*penalty)(const double *theta, const double *mask, double factor, double *gradient,
+                      int64_t count);
+    void (*adam)(const bf_adam_step *step, const double *gradient, double *mean, double *square,
+                 double *theta, int64_t count);
+} bf_kernels;
+
+/* Instruction sets, slowest first; null past the last. */
+const char *bf_instructions_name(int index);
+
+/* Null if this processor lacks the instruction set. */
+const bf_kernels *bf_kernels_for(int index);
+const bf_kernels *bf_best_kernels(void);
+
+/* Null past the last. */
+const char *bf_activation_name(int index);
+
+/* -1 if there is none of this name. */
+int bf_find_activation(const char *name);
