@@ -1,0 +1,71 @@
+#include "model/errors.h"
+
+#include "base/matrix.h"
+#include "model/predict.h"
+
+static bool check_targets(bf_error *error, const bendfit_model *model, const bendfit_data *data,
+                          double *total)
+{
+    *total = 0;
+    for (int64_t i = 0; i < data->y.rows; i++) {
+        for (int64_t k = 0; k < model->outputs; k++) {
+            bendfit_column plain = {.name = model->columns[model->inputs + k].name};
+            if (!bf_check_value(error, i, &plain, bf_at(&data->y, i, k)))
+                return false;
+        }
+        if (data->weights && !bf_check_weight(error, i, data->weights[i]))
+            return false;
+        *total += data->weights ? data->weights[i] : 1;
+    }
+    return bf_check_some_weight(error, &(bf_rows){.total = (double)data->y.rows, .weight = *total});
+}
+
+/* Relative errors leave out targets of 0. */
+static bendfit_errors score(const bendfit_data *data, const bendfit_buffer *predictions, int64_t k,
+                            double total)
+{
+    double origin = bf_at(&data->y, 0, k), mean = 0, variance = 0;
+    for (int64_t i = 0; i < data->y.rows; i++)
+        mean += (data->weights ? data->weights[i] : 1) * (bf_at(&data->y, i, k) - origin);
+    mean = origin + mean / total;
+    bendfit_errors e = {0};
+    for (int64_t i = 0; i < data->y.rows; i++) {
+        double share = (data->weights ? data->weights[i] : 1) / total, y = bf_at(&data->y, i, k);
+        double error = fabs(*bf_place(predictions, i, k) - y);
+        if (share == 0)
+            continue;
+        variance += share * (y - mean) * (y - mean);
+        e.mse += share * error * error;
+        e.mae += share * error;
+        e.worst_absolute = fmax(e.worst_absolute, error);
+        e.worst_relative = fmax(e.worst_relative, y != 0 ? error / fabs(y) : 0);
+    }
+    e.rmse = sqrt(e.mse);
+    e.r2 = variance > 0 ? 1 - e.mse / variance : NAN;
+    return e;
+}
+
+bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
+                 bendfit_errors *overall, bendfit_errors *each)
+{
+    bf_pool pool = {.error = job->error};
+    int64_t rows = data->x.rows, outputs = model->outputs;
+    bendfit_buffer predictions = bendfit_into(bf_doubles(&pool, rows * outputs), rows, outputs);
+    double total = 0;
+    *overall = (bendfit_errors){0};
+    if (predictions.data && check_targets(job->error, model, data, &total))
+        bf_predict(job, model, &data->x, &predictions, NULL);
+    for (int64_t k = 0; k < outputs && bf_ok(job->error); k++) {
+        bendfit_errors e = score(data, &predictions, k, total);
+        overall->mse += e.mse / (double)outputs;
+        overall->mae += e.mae / (double)outputs;
+        overall->r2 += e.r2 / (double)outputs;
+        overall->worst_absolute = fmax(overall->worst_absolute, e.worst_absolute);
+        overall->worst_relative = fmax(overall->worst_relative, e.worst_relative);
+        if (each)
+            each[k] = e;
+    }
+    overall->rmse = sqrt(overall->mse);
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}

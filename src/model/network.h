@@ -1,0 +1,55 @@
+/* A network's shape, and where its parameters lie.
+ *
+ * A layer is a row of weights for each input and then a row of biases. Rows are padded with zeros
+ * to whole vectors, which keeps OpenBLAS off its slow edge code. A single output's layer is instead
+ * one padded row of weights, followed by its bias. The public flat vector has no padding. */
+#pragma once
+
+#include "base/error.h"
+#include "base/size.h"
+
+typedef struct bf_layer {
+    int64_t inputs, units;
+    int64_t span;                        /* units, rounded up to whole vectors */
+    int64_t pitch;                       /* between rows, of the weights and of a tile's values */
+    int64_t weights, biases, transposed; /* offsets */
+} bf_layer;
+
+typedef struct bf_network {
+    int activation;
+    int depth; /* hidden layers; layers[depth] is the output layer */
+    bool single_output;
+    int64_t size, transposed_size; /* with padding */
+    int64_t parameters;            /* without */
+    int64_t values;                /* the sum of the pitches */
+    bf_layer layers[BENDFIT_MAX_LAYERS + 1];
+} bf_network;
+
+typedef struct bf_widths {
+    int depth;
+    int64_t units[BENDFIT_MAX_LAYERS];
+} bf_widths;
+
+/* Refuses a shape past the limits, before anything is allocated. */
+bool bf_network_shape(bf_error *error, bf_network *network, int64_t inputs, const bf_widths *hidden,
+                      int64_t outputs, int activation);
+
+bf_widths bf_network_widths(const bf_network *network);
+
+/* Where the weight from an input to a unit lies; input layer->inputs is the bias. */
+static inline int64_t bf_weight_at(const bf_layer *layer, int64_t input, int64_t unit)
+{
+    return (input < layer->inputs ? layer->weights + input * layer->pitch : layer->biases) + unit;
+}
+
+/* Between the padded and the public vector. Padding is left alone. */
+void bf_network_pack(const bf_network *network, const double *theta, double *flat);
+void bf_network_unpack(const bf_network *network, const double *flat, double *theta);
+
+/* Each layer's weights from `first` on as units x inputs, for the products that run backward:
+ * OpenBLAS takes a transposed operand there at half the speed. */
+void bf_network_transpose(const bf_network *network, int first, const double *theta,
+                          double *transposed);
+
+/* The time to train on one row, counted in multiply-adds. */
+int64_t bf_network_cost(const bf_network *network);

@@ -1,0 +1,63 @@
+/* The one copy of the training data, and subsets of its rows. */
+#pragma once
+
+#include "base/job.h"
+#include "base/pool.h"
+#include "base/size.h"
+
+/* Each row is its inputs, a 1 for the biases, its targets and, if there are weights, its weight. */
+typedef struct bf_samples {
+    int64_t rows, inputs, outputs, pitch;
+    bool weighted;
+    double *values;
+} bf_samples;
+
+typedef struct bf_rows {
+    const bf_samples *samples;
+    const uint32_t *index; /* null: the first `count` rows */
+    int64_t count;
+    double total, weight; /* rows, and the sum of their weights, over all processes */
+} bf_rows;
+
+static inline int64_t bf_row_number(const bf_rows *rows, int64_t i)
+{
+    return rows->index ? rows->index[i] : i;
+}
+
+static inline double *bf_row(const bf_rows *rows, int64_t i)
+{
+    return rows->samples->values + bf_row_number(rows, i) * rows->samples->pitch;
+}
+
+static inline const double *bf_targets(const bf_samples *samples, const double *row)
+{
+    return row + samples->inputs + 1;
+}
+
+static inline double bf_weight(const bf_samples *samples, const double *row)
+{
+    return samples->weighted ? row[samples->pitch - 1] : 1;
+}
+
+/* Completes a line of a least-squares problem: puts the row's targets after its `terms` entries,
+ * and multiplies all by the root of its weight. */
+void bf_weigh_row(const bf_samples *samples, const double *row, double *line, int64_t terms);
+
+/* Copies and checks the data, and takes the logarithms that the columns ask for. */
+bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
+                     const bendfit_column *columns, bf_samples *samples);
+
+bf_rows bf_rows_of(const bf_job *job, const bf_samples *samples, const uint32_t *index,
+                   int64_t count);
+
+/* How many parts a light pass over the rows is cut into; at most BF_MAX_PARTS. */
+enum { BF_MAX_PARTS = 16 };
+int64_t bf_light_parts(int64_t rows, int64_t columns);
+
+/* The largest size of a value: squares of errors must not overflow. */
+#define BF_LARGEST 1e150
+
+/* Whether a value can be used; if not, records why. The row counts from 0. */
+bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, double value);
+bool bf_check_weight(bf_error *error, int64_t row, double weight);
+bool bf_check_some_weight(bf_error *error, const bf_rows *rows);

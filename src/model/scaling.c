@@ -1,0 +1,227 @@
+#include "model/scaling.h"
+
+#include "base/matrix.h"
+
+#include <float.h>
+
+/* Two statistics for each place in a row: the extremes or, once `middle` is set, the weighted sums
+ * of u and u^2, where u maps the range to [-1, 1] so that neither can overflow or cancel. */
+typedef struct survey {
+    const bf_rows *rows;
+    int64_t parts, stride;
+    double *first, *second;
+    double *middle, *factor;
+} survey;
+
+static void find_extremes(void *argument, int64_t part, int seat)
+{
+    (void)seat;
+    const survey *s = argument;
+    const bf_samples *samples = s->rows->samples;
+    double *restrict low = s->first + part * s->stride;
+    double *restrict high = s->second + part * s->stride;
+    int64_t pitch = samples->pitch;
+    for (int64_t j = 0; j < s->stride; j++) {
+        low[j] = DBL_MAX;
+        high[j] = -DBL_MAX;
+    }
+    bf_range range = bf_part(s->rows->count, s->parts, part);
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        const double *row = bf_row(s->rows, i);
+        if (bf_weight(samples, row) == 0)
+            continue;
+        for (int64_t j = 0; j < pitch; j++) {
+            low[j] = row[j] < low[j] ? row[j] : low[j];
+            high[j] = row[j] > high[j] ? row[j] : high[j];
+        }
+    }
+}
+
+static void find_moments(void *argument, int64_t part, int seat)
+{
+    (void)seat;
+    const survey *s = argument;
+    const bf_samples *samples = s->rows->samples;
+    double *restrict sum = s->first + part * s->stride;
+    double *restrict squares = s->second + part * s->stride;
+    int64_t pitch = samples->pitch;
+    bf_zero(sum, s->stride);
+    bf_zero(squares, s->stride);
+    bf_range range = bf_part(s->rows->count, s->parts, part);
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        const double *row = bf_row(s->rows, i);
+        double weight = bf_weight(samples, row);
+        for (int64_t j = 0; j < pitch; j++) {
+            double u = (row[j] - s->middle[j]) * s->factor[j];
+            sum[j] += weight * u;
+            squares[j] += weight * u * u;
+        }
+    }
+}
+
+static survey new_survey(const bf_job *job, bf_pool *pool, const bf_rows *rows)
+{
+    survey s = {.rows = rows,
+                .stride =
+                    bf_whole_lines(rows->samples->inputs + 2 + rows->samples->outputs) + BF_LINE};
+    s.parts = bf_light_parts(rows->count, rows->samples->pitch);
+    s.first = bf_doubles(pool, bf_max(s.parts, bf_ranks(job)) * s.stride);
+    s.second = bf_doubles(pool, bf_max(s.parts, bf_ranks(job)) * s.stride);
+    s.middle = bf_doubles(pool, s.stride);
+    s.factor = bf_doubles(pool, s.stride);
+    return s;
+}
+
+static void merge_extremes(const survey *s, int64_t parts)
+{
+    for (int64_t at = s->stride; at < parts * s->stride; at++) {
+        s->first[at % s->stride] = fmin(s->first[at % s->stride], s->first[at]);
+        s->second[at % s->stride] = fmax(s->second[at % s->stride], s->second[at]);
+    }
+}
+
+/* Turns the first part of `values` into one part for each process. */
+static void share_with_processes(const bf_job *job, double *values, int64_t stride)
+{
+    memmove(values + bf_rank(job) * stride, values, (size_t)stride * sizeof *values);
+    for (int rank = 0; rank < bf_ranks(job); rank++)
+        if (rank != bf_rank(job))
+            bf_zero(values + rank * stride, stride);
+    bf_sum(job, values, bf_ranks(job) * stride);
+}
+
+static void survey_extremes(const bf_job *job, survey *s)
+{
+    bf_crew_each(job->crew, s->parts, find_extremes, s);
+    merge_extremes(s, s->parts);
+    share_with_processes(job, s->first, s->stride);
+    share_with_processes(job, s->second, s->stride);
+    merge_extremes(s, bf_ranks(job));
+}
+
+static void survey_moments(const bf_job *job, survey *s)
+{
+    bf_crew_each(job->crew, s->parts, find_moments, s);
+    for (int64_t at = s->stride; at < s->parts * s->stride; at++) {
+        s->first[at % s->stride] += s->first[at];
+        s->second[at % s->stride] += s->second[at];
+    }
+    bf_sum(job, s->first, s->stride);
+    bf_sum(job, s->second, s->stride);
+}
+
+/* Where a column lies in a row of the samples. */
+static int64_t place_of(const bf_samples *samples, int64_t column)
+{
+    return column + (column >= samples->inputs);
+}
+
+static void widen(const survey *s, bendfit_column *columns)
+{
+    const bf_samples *samples = s->rows->samples;
+    for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
+        double low = s->first[place_of(samples, j)], high = s->second[place_of(samples, j)];
+        if (columns[j].logarithm) { /* with room for the rounding of log and exp */
+            low = exp(low - 2 * DBL_EPSILON * (1 + fabs(low)));
+            high = fmin(DBL_MAX, exp(high + 2 * DBL_EPSILON * (1 + fabs(high))));
+        }
+        columns[j].low = fmin(columns[j].low, low);
+        columns[j].high = fmax(columns[j].high, high);
+    }
+}
+
+bool bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns)
+{
+    bf_pool pool = {.error = job->error};
+    survey s = new_survey(job, &pool, rows);
+    if (bf_ok(job->error)) {
+        survey_extremes(job, &s);
+        widen(&s, columns);
+    }
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}
+
+static void scale_by_extremes(bendfit_column *column, bf_scale scale, double low, double high)
+{
+    double size = fmax(fabs(low), fabs(high));
+    /* A spread within a few roundings is noise, and one whose reciprocal overflows is too. */
+    bool constant = high - low <= 8 * DBL_EPSILON * size + 1e-290;
+    column->shift = scale == BF_SCALE_NONE || scale == BF_SCALE_MAGNITUDE ? 0 : (low + high) / 2;
+    if (scale == BF_SCALE_NONE)
+        column->scale = 1;
+    else if (scale == BF_SCALE_MAGNITUDE)
+        column->scale = size > 1e-290 ? size : 0;
+    else
+        column->scale = constant ? 0 : (high - low) / 2;
+}
+
+static void learn(const bf_job *job, survey *s, bf_scale inputs, bf_scale targets,
+                  bendfit_column *columns)
+{
+    const bf_samples *samples = s->rows->samples;
+    int64_t count = samples->inputs + samples->outputs;
+    survey_extremes(job, s);
+    for (int64_t j = 0; j < count; j++) {
+        int64_t at = place_of(samples, j);
+        scale_by_extremes(&columns[j], j < samples->inputs ? inputs : targets, s->first[at],
+                          s->second[at]);
+        columns[j].low = INFINITY;
+        columns[j].high = -INFINITY;
+        s->middle[at] = columns[j].shift;
+        s->factor[at] = bf_factor(&columns[j]);
+    }
+    widen(s, columns);
+    if (inputs != BF_SCALE_STANDARD && targets != BF_SCALE_STANDARD)
+        return;
+    survey_moments(job, s);
+    for (int64_t j = 0; j < count; j++) {
+        if ((j < samples->inputs ? inputs : targets) != BF_SCALE_STANDARD)
+            continue;
+        double mean = s->first[place_of(samples, j)] / s->rows->weight;
+        double variance = s->second[place_of(samples, j)] / s->rows->weight - mean * mean;
+        columns[j].shift += columns[j].scale * mean;
+        columns[j].scale *= sqrt(fmax(variance, DBL_EPSILON));
+    }
+}
+
+bool bf_learn_scaling(const bf_job *job, const bf_rows *rows, const bf_rows *all, bf_scale inputs,
+                      bf_scale targets, bendfit_column *columns)
+{
+    bf_pool pool = {.error = job->error};
+    survey s = new_survey(job, &pool, rows);
+    if (bf_ok(job->error))
+        learn(job, &s, inputs, targets, columns);
+    bf_pool_free(&pool);
+    return bf_ok(job->error) && (all->total == rows->total || bf_widen_ranges(job, all, columns));
+}
+
+static void scale_part(void *argument, int64_t part, int seat)
+{
+    (void)seat;
+    const survey *s = argument;
+    int64_t pitch = s->rows->samples->pitch;
+    bf_range range = bf_part(s->rows->count, s->parts, part);
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        double *restrict row = bf_row(s->rows, i);
+        for (int64_t j = 0; j < pitch; j++)
+            row[j] = (row[j] - s->middle[j]) * s->factor[j];
+    }
+}
+
+bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_samples *samples)
+{
+    bf_pool pool = {.error = job->error};
+    bf_rows rows = {.samples = samples, .count = samples->rows};
+    survey s = new_survey(job, &pool, &rows);
+    if (bf_ok(job->error)) {
+        s.factor[samples->inputs] = s.factor[samples->pitch - 1] = 1;
+        for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
+            s.middle[place_of(samples, j)] = columns[j].shift;
+            s.factor[place_of(samples, j)] = bf_factor(&columns[j]);
+        }
+        bf_crew_each(job->crew, s.parts, scale_part, &s);
+    }
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}

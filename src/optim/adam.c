@@ -1,0 +1,61 @@
+/* Adam (Kingma and Ba 2015). At update t, with gradient g:
+ *     m = 0.9 m + 0.1 g,   v = 0.999 v + 0.001 g^2,
+ *     theta -= rate * (m / (1 - 0.9^t)) / (sqrt(v / (1 - 0.999^t)) + 1e-8). */
+#include "optim/solver.h"
+#include "simd/kernels.h"
+
+#include <math.h>
+
+static const double MEAN_DECAY = 0.9, SQUARE_DECAY = 0.999, EPSILON = 1e-8;
+
+/* The state's numbers: 1 - 0.9^t and 1 - 0.999^t. */
+enum { MEAN_WEIGHT, SQUARE_WEIGHT };
+
+typedef struct update {
+    const bf_descent *descent;
+    bf_adam_step step;
+} update;
+
+static int64_t vectors(const bf_solver_settings *settings)
+{
+    (void)settings;
+    return 2;
+}
+
+static void apply_between(const bf_descent *descent, const bf_adam_step *step, int64_t first,
+                          int64_t end)
+{
+    const bf_objective *objective = descent->objective;
+    double *mean = descent->state->vectors + first;
+    objective->job->kernels->adam(step, descent->gradient + first, mean, mean + objective->size,
+                                  descent->state->theta + first, end - first);
+}
+
+static void apply(void *argument, bf_range range)
+{
+    const update *u = argument;
+    int64_t end = range.first + range.count;
+    int64_t head = bf_clamp(u->descent->objective->head, range.first, end);
+    bf_adam_step step = u->step;
+    apply_between(u->descent, &step, range.first, head);
+    step.rate *= u->descent->settings.head_rate;
+    apply_between(u->descent, &step, head, end);
+}
+
+static double step(bf_descent *descent, bf_batch batch, double rate)
+{
+    bf_objective *objective = descent->objective;
+    double *theta = descent->state->theta, *numbers = descent->state->numbers;
+    double loss = objective->loss(objective, theta, batch, descent->gradient);
+    bf_penalty(objective, descent->settings.l2, theta, descent->gradient);
+
+    numbers[MEAN_WEIGHT] = MEAN_DECAY * numbers[MEAN_WEIGHT] + (1 - MEAN_DECAY);
+    numbers[SQUARE_WEIGHT] = SQUARE_DECAY * numbers[SQUARE_WEIGHT] + (1 - SQUARE_DECAY);
+    double root = sqrt(numbers[SQUARE_WEIGHT]);
+    update u = {descent,
+                {rate * root / numbers[MEAN_WEIGHT], EPSILON * root, MEAN_DECAY, SQUARE_DECAY}};
+    bf_over_vector(objective->job, objective->size, 4, apply, &u);
+    return loss;
+}
+
+const bf_solver bf_adam = {.name = "adam", .stochastic = true, .vectors = vectors, .step = step};

@@ -1,0 +1,169 @@
+#include "optim/gauss_newton.h"
+
+#include "base/matrix.h"
+#include "linalg/blas.h"
+#include "linalg/lapack.h"
+
+#include <math.h>
+
+enum { BLOCK_LINES = 256, MAX_SHARES = 8 };
+static const double MAX_BYTES = 4e9;
+
+struct bf_gauss_newton {
+    bf_objective *objective;
+    const double *theta;
+    bool dual;
+    int64_t order;      /* of the system */
+    int64_t side;       /* of `gram`, which in the first form is [J r]' [J r] */
+    int64_t pitch;      /* between lines of [J r] */
+    int64_t block_rows; /* of the table, in one block of lines */
+    int64_t shares;
+    double *lines[MAX_SHARES], *gram[MAX_SHARES];
+    double *factor, *gradient, *work; /* gradient: J'r */
+};
+
+bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool)
+{
+    int64_t unknowns = objective->unknowns, rows = objective->all.count;
+    bf_gauss_newton plan = {.objective = objective,
+                            .pitch = bf_whole_lines(unknowns + 1) + BF_LINE};
+    plan.dual = !objective->job->processes && objective->residuals < (double)unknowns;
+    plan.order = plan.dual ? rows * objective->per_row : unknowns;
+    plan.side = plan.dual ? plan.order : unknowns + 1;
+    plan.block_rows = plan.dual ? rows : bf_divide_up(BLOCK_LINES, objective->per_row);
+    plan.shares = 1;
+    while (!plan.dual && plan.shares < (unknowns > 2048 ? 2 : MAX_SHARES) &&
+           rows >= plan.shares * plan.shares * 2 * plan.block_rows)
+        plan.shares *= 2;
+
+    double square = (double)plan.side * (double)plan.side;
+    double block = (double)(plan.block_rows * objective->per_row) * (double)plan.pitch;
+    double bytes = sizeof(double) * ((double)plan.shares * (square + block) + square);
+    if (bytes > MAX_BYTES) {
+        bf_fail(
+            pool->error, BENDFIT_ERROR_MEMORY,
+            "lm needs %.0f bytes for %lld parameters, and its limit is %.0f; use lbfgs or adam, "
+            "or fewer units",
+            bytes, (long long)unknowns, MAX_BYTES);
+        return NULL;
+    }
+    for (int64_t share = 0; share < plan.shares; share++) {
+        plan.lines[share] = bf_doubles(pool, (int64_t)block);
+        plan.gram[share] = bf_doubles(pool, (int64_t)square);
+    }
+    plan.factor = bf_doubles(pool, (int64_t)square);
+    plan.gradient = bf_doubles(pool, unknowns);
+    plan.work = bf_doubles(pool, plan.order);
+    bf_gauss_newton *system = bf_allocate(pool, 1, sizeof *system);
+    if (system)
+        *system = plan;
+    return system;
+}
+
+static void linearise(const bf_gauss_newton *system, int seat, bf_range rows, double *lines)
+{
+    bf_objective *objective = system->objective;
+    for (int64_t done = 0; done < rows.count; done += objective->tile_rows) {
+        bf_range tile = {rows.first + done, bf_min(objective->tile_rows, rows.count - done)};
+        objective->linearise(objective, seat, system->theta, tile,
+                             lines + done * objective->per_row * system->pitch, system->pitch);
+    }
+}
+
+static void sum_share(void *argument, int64_t share, int seat)
+{
+    const bf_gauss_newton *system = argument;
+    bf_range rows = bf_part(system->objective->all.count, system->shares, share);
+    bf_zero(system->gram[share], system->side * system->side);
+    for (int64_t done = 0; done < rows.count; done += system->block_rows) {
+        bf_range block = {rows.first + done, bf_min(system->block_rows, rows.count - done)};
+        linearise(system, seat, block, system->lines[share]);
+        bf_add_column_gram(system->side, block.count * system->objective->per_row,
+                           (bf_operand){system->lines[share], system->pitch}, system->gram[share]);
+    }
+}
+
+static void form_primal(bf_gauss_newton *system)
+{
+    const bf_job *job = system->objective->job;
+    int64_t side = system->side;
+    bf_crew_each(job->crew, system->shares, sum_share, system);
+    for (int64_t share = 1; share < system->shares; share++)
+        for (int64_t i = 0; i < side; i++)
+            for (int64_t j = 0; j <= i; j++)
+                system->gram[0][i * side + j] += system->gram[share][i * side + j];
+    bf_sum(job, system->gram[0], side * side);
+    bf_copy(system->gradient, system->gram[0] + (side - 1) * side, side - 1);
+}
+
+static void form_dual(bf_gauss_newton *system)
+{
+    int64_t unknowns = system->objective->unknowns;
+    bf_operand jacobian = {system->lines[0], system->pitch};
+    linearise(system, 0, (bf_range){0, system->block_rows}, system->lines[0]);
+    bf_row_gram(system->order, unknowns, jacobian, system->gram[0]);
+    for (int64_t i = 0; i < system->order; i++)
+        system->work[i] = jacobian.data[i * system->pitch + unknowns];
+    bf_product(1, unknowns, system->order, (bf_operand){system->work, 0}, jacobian,
+               system->gradient, 0);
+}
+
+double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta)
+{
+    system->theta = theta;
+    system->objective->prepare(system->objective, theta);
+    if (system->dual)
+        form_dual(system);
+    else
+        form_primal(system);
+    double trace = 0;
+    for (int64_t i = 0; i < system->order; i++)
+        trace += system->gram[0][i * system->side + i];
+    return trace / (double)system->objective->unknowns;
+}
+
+static void solve_dual(bf_gauss_newton *system, const double *pull, double *step)
+{
+    int64_t unknowns = system->objective->unknowns;
+    bf_operand jacobian = {system->lines[0], system->pitch};
+    double *side = system->work;
+    bf_matrix_vector(system->order, unknowns, jacobian, pull, side);
+    for (int64_t i = 0; i < system->order; i++)
+        side[i] -= jacobian.data[i * system->pitch + unknowns];
+    bf_cholesky_solve(system->order, system->factor, side);
+    bf_product(1, unknowns, system->order, (bf_operand){side, 0}, jacobian, step, 0);
+    for (int64_t j = 0; j < unknowns; j++)
+        step[j] -= pull[j];
+}
+
+double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double *pull,
+                             double *step)
+{
+    int64_t order = system->order, unknowns = system->objective->unknowns;
+    for (int64_t i = 0; i < order; i++) {
+        bf_copy(system->factor + i * order, system->gram[0] + i * system->side, i + 1);
+        system->factor[i * order + i] += shift;
+    }
+    if (!bf_cholesky(order, system->factor))
+        return NAN;
+    if (system->dual) {
+        solve_dual(system, pull, step);
+    } else {
+        for (int64_t j = 0; j < unknowns; j++)
+            step[j] = -system->gradient[j] - shift * pull[j];
+        bf_cholesky_solve(order, system->factor, step);
+    }
+    double fall = 0;
+    for (int64_t j = 0; j < unknowns; j++)
+        fall += step[j] * (shift * (step[j] - pull[j]) - system->gradient[j]);
+    return fall;
+}
+
+double bf_gauss_newton_determined(bf_gauss_newton *system, double shift)
+{
+    bf_cholesky_inverse_diagonal(system->order, system->factor, system->work);
+    double trace = 0;
+    for (int64_t i = 0; i < system->order; i++)
+        trace += 1 - shift * system->work[i];
+    return trace;
+}

@@ -1,0 +1,24 @@
+/* The linear systems of Levenberg-Marquardt. With the Jacobian J of the residuals r, a shift s and
+ * a pull u, the step is
+ *     -(J'J + s)^-1 (J'r + s u)  =  -J' (JJ' + s)^-1 (r - J u) - u.
+ * The first form sums J'J over tiles of rows. The second, the dual, is used when there are fewer
+ * residuals than unknowns; J is then smaller than J'J would be. */
+#pragma once
+
+#include "optim/solver.h"
+
+typedef struct bf_gauss_newton bf_gauss_newton;
+
+/* Null, with an error that gives the bytes needed, if the problem is too large. */
+bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool);
+
+/* Linearises at theta, and returns the mean of the diagonal of J'J. */
+double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta);
+
+/* Writes the step, and returns the fall in |r + J step|^2 + 2 s u'step that it promises; NaN if
+ * the shift is too small for the factorisation. */
+double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double *pull,
+                             double *step);
+
+/* The trace of J'J (J'J + s)^-1 for the last solve: how many parameters the data determine. */
+double bf_gauss_newton_determined(bf_gauss_newton *system, double shift);
