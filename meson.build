@@ -1,0 +1,22 @@
+project(
+  'bendfit',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DBENDFIT_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-fno-math-errno'),
+  language: 'c',
+)
+
+public_headers = include_directories('include')
+internal_headers = include_directories('include', 'src')
+install_headers('include/bendfit.h')
+
+subdir('src')

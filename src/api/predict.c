@@ -1,0 +1,157 @@
+/* Using a model. */
+#include "model/predict.h"
+
+#include "api/context.h"
+#include "linalg/blas.h"
+#include "model/errors.h"
+#include "model/interval.h"
+
+typedef struct predict_call {
+    const bendfit_model *model;
+    const bendfit_matrix *x;
+    const bendfit_buffer *y, *jacobian;
+} predict_call;
+
+static double work_of(const bendfit_model *model, int64_t rows)
+{
+    return (double)rows * (2 * (double)model->size + 256);
+}
+
+static void predict(const bf_job *job, void *argument)
+{
+    const predict_call *c = argument;
+    bf_predict(job, c->model, c->x, c->y, c->jacobian);
+}
+
+static bool check_rows(bendfit_context *context, const bendfit_model *model,
+                       const bendfit_matrix *x, const bendfit_buffer *y)
+{
+    return bf_begin(context) && bf_require(context, model, "the model") &&
+           bf_check_matrix(context, "x", x, -1, model->inputs) &&
+           (!y || bf_check_buffer(context, "y", y, x->rows, model->outputs));
+}
+
+static bendfit_status run_predict(bendfit_context *context, predict_call call)
+{
+    const bendfit_matrix *x = call.x;
+    if (x->rows == 1 && !call.jacobian && (x->column_stride == 1 || x->columns == 1) &&
+        (call.y->column_stride == 1 || call.y->columns == 1))
+        return bendfit_predict_row(context, call.model, x->data, call.y->data, NULL, NULL);
+    return bf_run(context, BF_THIS_PROCESS, work_of(call.model, x->rows), predict, &call);
+}
+
+bendfit_status bendfit_predict(bendfit_context *context, const bendfit_model *model,
+                               bendfit_matrix x, bendfit_buffer y)
+{
+    if (!check_rows(context, model, &x, &y))
+        return bf_status(context);
+    return run_predict(context, (predict_call){model, &x, &y, NULL});
+}
+
+bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *model,
+                                bendfit_matrix x, bendfit_buffer y, bendfit_buffer jacobian)
+{
+    if (!check_rows(context, model, &x, &y) ||
+        !bf_check_buffer(context, "the Jacobian", &jacobian, x.rows,
+                         model->outputs * model->inputs))
+        return bf_status(context);
+    return run_predict(context, (predict_call){model, &x, &y, &jacobian});
+}
+
+static bool grow_scratch(bendfit_context *context, int64_t size)
+{
+    bf_pool_free(&context->scratch_pool);
+    context->scratch = bf_doubles(&context->scratch_pool, size);
+    context->scratch_size = context->scratch ? size : 0;
+    return context->scratch != NULL;
+}
+
+bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model *model,
+                                   const double *x, double *y, double *jacobian, int *outside)
+{
+    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
+        !bf_require(context, x, "x") || !bf_require(context, y, "y"))
+        return bf_status(context);
+    int64_t size = bf_row_doubles(model);
+    if (size > context->scratch_size && !grow_scratch(context, size))
+        return bf_status(context);
+    if (outside)
+        *outside = bf_distance_outside(model, x, 1) > 0;
+    bool guarded = bf_row_needs_guard(model);
+    if (guarded)
+        bf_blas_enter();
+    bf_predict_row(&context->error, context->kernels, model, context->scratch, x, y, jacobian);
+    if (guarded)
+        bf_blas_leave();
+    return bf_status(context);
+}
+
+typedef struct hessian_call {
+    const bendfit_model *model;
+    const double *x;
+    double *hessian;
+} hessian_call;
+
+static void differentiate_twice(const bf_job *job, void *argument)
+{
+    const hessian_call *c = argument;
+    bf_hessian(job, c->model, c->x, c->hessian);
+}
+
+bendfit_status bendfit_hessian(bendfit_context *context, const bendfit_model *model,
+                               const double *x, double *hessian)
+{
+    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
+        !bf_require(context, x, "x") || !bf_require(context, hessian, "the Hessian"))
+        return bf_status(context);
+    return bf_run(context, BF_THIS_PROCESS, 0, differentiate_twice,
+                  &(hessian_call){model, x, hessian});
+}
+
+bendfit_status bendfit_interval(bendfit_context *context, const bendfit_model *model,
+                                bendfit_matrix x, double level, bendfit_buffer y,
+                                bendfit_buffer lower, bendfit_buffer upper)
+{
+    if (check_rows(context, model, &x, &y) &&
+        bf_check_buffer(context, "lower", &lower, x.rows, model->outputs) &&
+        bf_check_buffer(context, "upper", &upper, x.rows, model->outputs) &&
+        run_predict(context, (predict_call){model, &x, &y, NULL}) == BENDFIT_OK)
+        bf_interval(&context->error, model, &x, level, &y, &lower, &upper);
+    return bf_status(context);
+}
+
+bendfit_status bendfit_count_outside(bendfit_context *context, const bendfit_model *model,
+                                     bendfit_matrix x, int64_t *count)
+{
+    if (!check_rows(context, model, &x, NULL) ||
+        !bf_require(context, count, "the place for the count"))
+        return bf_status(context);
+    *count = 0;
+    for (int64_t i = 0; i < x.rows; i++)
+        *count += bf_distance_outside(model, x.data + i * x.row_stride, x.column_stride) != 0;
+    return BENDFIT_OK;
+}
+
+typedef struct evaluate_call {
+    const bendfit_model *model;
+    const bendfit_data *data;
+    bendfit_errors *overall, *each;
+} evaluate_call;
+
+static void evaluate(const bf_job *job, void *argument)
+{
+    const evaluate_call *c = argument;
+    bf_evaluate(job, c->model, c->data, c->overall, c->each);
+}
+
+bendfit_status bendfit_evaluate(bendfit_context *context, const bendfit_model *model,
+                                const bendfit_data *data, bendfit_errors *overall,
+                                bendfit_errors *each)
+{
+    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
+        !bf_check_data(context, data, model, false) ||
+        !bf_require(context, overall, "the place for the errors"))
+        return bf_status(context);
+    return bf_run(context, BF_THIS_PROCESS, work_of(model, data->x.rows), evaluate,
+                  &(evaluate_call){model, data, overall, each});
+}

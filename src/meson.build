@@ -1,0 +1,76 @@
+subdir('simd')
+
+openblas = dependency('openblas', version: '>=0.3.21')
+# Debian's OpenBLAS has no LAPACKE; conda-forge's and Homebrew's have it built in.
+lapacke = cc.has_function('LAPACKE_dgelsd_work', dependencies: openblas) ? [] : dependency('lapacke')
+jansson = dependency('jansson')
+libm = cc.find_library('m', required: false)
+library_dependencies = [openblas, lapacke, jansson, libm, dependency('openmp'), dependency('threads')]
+
+library_sources = files(
+  'api/checks.c',
+  'api/context.c',
+  'api/fit.c',
+  'api/inspect.c',
+  'api/predict.c',
+  'api/save.c',
+  'base/crew.c',
+  'base/error.c',
+  'base/job.c',
+  'base/matrix.c',
+  'base/pool.c',
+  'base/processes.c',
+  'base/random.c',
+  'base/text.c',
+  'io/decode.c',
+  'io/encode.c',
+  'io/files.c',
+  'linalg/blas.c',
+  'linalg/lapack.c',
+  'linalg/least_squares.c',
+  'linalg/runtime.c',
+  'model/basis.c',
+  'model/coefficients.c',
+  'model/engine.c',
+  'model/errors.c',
+  'model/interval.c',
+  'model/kernel_family.c',
+  'model/linear_family.c',
+  'model/loss.c',
+  'model/model.c',
+  'model/network.c',
+  'model/network_family.c',
+  'model/predict.c',
+  'model/samples.c',
+  'model/scaling.c',
+  'optim/adam.c',
+  'optim/gauss_newton.c',
+  'optim/lbfgs.c',
+  'optim/lm.c',
+  'optim/sgd.c',
+  'optim/solver.c',
+  'options/options.c',
+  'simd/dispatch.c',
+  'train/automatic.c',
+  'train/committee.c',
+  'train/driver.c',
+  'train/fit.c',
+  'train/folds.c',
+  'train/kernel.c',
+  'train/linear.c',
+  'train/named.c',
+  'train/recipe.c',
+  'train/resume.c',
+  'train/start.c',
+)
+
+libraries = both_libraries(
+  'bendfit',
+  library_sources,
+  include_directories: internal_headers,
+  dependencies: library_dependencies,
+  link_whole: kernel_libraries,
+  gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  install: not get_option('python'),
+)

@@ -1,0 +1,177 @@
+#include "train/fit.h"
+
+#include "base/matrix.h"
+#include "base/random.h"
+#include "model/interval.h"
+#include "model/predict.h"
+#include "train/resume.h"
+
+#include <limits.h>
+
+static void record_options(bendfit_model *model, const bf_options *options)
+{
+    /* The last three are about one run on one machine, and change nothing in the model. */
+    for (int id = 0; id < BF_OPTION_COUNT; id++)
+        if (options->texts[id] && id != BF_OPT_THREADS && id != BF_OPT_INSTRUCTIONS &&
+            id != BF_OPT_TIME_LIMIT)
+            bf_note_text(model, BENDFIT_OPTIONS, bf_option_name(id), "%s", options->texts[id]);
+}
+
+static bool hold_out(bf_fit *fit)
+{
+    const bf_options *options = fit->options;
+    double fraction = bf_number(options, BF_OPT_VALIDATION, 0);
+    bool automatic = bf_method(options) == BF_AUTO;
+    bool latest = bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST;
+    fit->split = (bf_split){.train = fit->all};
+    if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
+        return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
+                       "option \"patience\" needs validation rows; set \"validation\" too");
+    if (fraction == 0 && !automatic && bf_integer(options, BF_OPT_MEMBERS, 1) == 1)
+        return true;
+    if (!bf_find_places(fit->job, fit->pool, &fit->samples, fit->data->groups, bf_seed(options),
+                        latest, &fit->places))
+        return false;
+    if (fraction == 0)
+        return true;
+    int64_t total = fit->places.total;
+    bf_range held_out = {0, bf_clamp(llround(fraction * (double)total), 1, bf_max(1, total - 1))};
+    fit->split = bf_split_at(fit->job, fit->pool, &fit->places, held_out, total);
+    return bf_split_usable(&fit->split) ||
+           bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
+                   "validation needs at least 2 distinct rows or groups, with weight on both sides "
+                   "of the split; these %lld rows do not give that",
+                   (long long)total);
+}
+
+static bool scale(bf_fit *fit)
+{
+    const bf_options *options = fit->options;
+    bendfit_model *model = fit->model;
+    bf_scale targets = (bf_scale)bf_integer(options, BF_OPT_SCALE, BF_SCALE_STANDARD);
+    bool intercept = bf_integer(options, BF_OPT_INTERCEPT, true);
+    if (!intercept && targets != BF_SCALE_NONE)
+        targets = BF_SCALE_MAGNITUDE;
+    bf_scale inputs = targets;
+    if (bf_is_set(options, BF_OPT_BASIS) && !bf_basis_is_plain(options->basis))
+        inputs = options->basis.kind == BF_POLY && !intercept ? BF_SCALE_MAGNITUDE : BF_SCALE_RANGE;
+    if (fit->start)
+        bf_widen_ranges(fit->job, &fit->all, model->columns);
+    else
+        bf_learn_scaling(fit->job, &fit->split.train, &fit->all, inputs, targets, model->columns);
+    bf_model_seal(model);
+    return bf_ok(fit->job->error) && bf_scale_samples(fit->job, model->columns, &fit->samples);
+}
+
+static bool read_data(bf_fit *fit)
+{
+    bendfit_model *model = fit->model;
+    bf_error *error = fit->job->error;
+    if (fit->start)
+        bf_inherit_columns(model, fit->start);
+    else
+        bf_mark_logarithms(error, fit->options, model->columns, model->inputs + model->outputs);
+    if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns, &fit->samples))
+        return false;
+    fit->all = bf_rows_of(fit->job, &fit->samples, NULL, fit->samples.rows);
+    return bf_check_some_weight(error, &fit->all);
+}
+
+/* Processes with different options or shapes would wait for sums that never come. */
+static bool check_processes(const bf_fit *fit)
+{
+    if (!fit->job->processes)
+        return true;
+    if (bf_method(fit->options) == BF_KERNEL || bf_integer(fit->options, BF_OPT_MEMBERS, 1) > 1)
+        return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
+                       "a %s needs all rows in one place, and cannot be fitted over processes",
+                       bf_method(fit->options) == BF_KERNEL ? "kernel model" : "committee");
+    uint64_t hash = bf_mix(bf_mix((uint64_t)fit->model->inputs, (uint64_t)fit->model->outputs),
+                           fit->start ? (uint64_t)fit->start->size : 0);
+    const bf_facts *options = &fit->model->facts[BENDFIT_OPTIONS];
+    for (int i = 0; i < options->count; i++)
+        for (const char *c = options->items[i].text; *c; c++)
+            hash = bf_mix(hash, (uint64_t)(*c + options->items[i].name[0] * UCHAR_MAX));
+    double own = (double)(hash % 65521), sums[2] = {own, own * own}, n = bf_ranks(fit->job);
+    bf_sum(fit->job, sums, 2);
+    if (sums[0] != n * own || sums[1] != n * own * own)
+        bf_fail(fit->job->error, BENDFIT_ERROR_ARGUMENT,
+                "the processes differ in their options or in their numbers of columns");
+    return bf_ok(fit->job->error);
+}
+
+bool bf_report_held_out(const bf_fit *fit, const bf_rows *rows, const double *predictions)
+{
+    bf_note_number(fit->model, BENDFIT_REPORT, "validation_rows", rows->total);
+    bf_note_number(fit->model, BENDFIT_REPORT, "validation_mse",
+                   bf_mean_square_error(fit->job, fit->model, rows, predictions));
+    return bf_ok(fit->job->error) && bf_calibrate(fit->job, fit->model, rows, predictions, NULL);
+}
+
+bool bf_calibrate_by_leverage(const bf_fit *fit, bf_least_squares *problem)
+{
+    enum { CALIBRATION_ROWS = 4000 };
+    const bf_rows *train = &fit->split.train;
+    int64_t stride = bf_divide_up((int64_t)train->total, CALIBRATION_ROWS);
+    int64_t count = bf_divide_up(train->count, stride);
+    uint32_t *index = bf_allocate(fit->pool, count, sizeof *index);
+    double *leverages = bf_doubles(fit->pool, count);
+    double *predictions = bf_doubles(fit->pool, count * fit->model->outputs);
+    if (!predictions)
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        index[i] = (uint32_t)bf_row_number(train, i * stride);
+    bf_rows rows = bf_rows_of(fit->job, train->samples, index, count);
+    return bf_leverages(fit->job, problem, count, stride, leverages) &&
+           bf_predict_samples(fit->job, fit->model, &rows, predictions) &&
+           bf_calibrate(fit->job, fit->model, &rows, predictions, leverages);
+}
+
+static void run_method(const bf_fit *fit)
+{
+    bendfit_model *model = fit->model;
+    int method = bf_method(fit->options);
+    bf_note_number(model, BENDFIT_REPORT, "rows", fit->all.total);
+    bf_note_text(model, BENDFIT_REPORT, "solver", "none");
+    bf_note_number(model, BENDFIT_REPORT, "epochs", 0);
+    bf_note_number(model, BENDFIT_REPORT, "updates", 0);
+    bf_note_text(model, BENDFIT_REPORT, "stop", "%s", bf_stop_name(BF_STOP_CONVERGED));
+    bool (*fit_with)(const bf_fit *) = method == BF_LINEAR   ? bf_fit_linear
+                                       : method == BF_KERNEL ? bf_fit_kernel
+                                       : method == BF_AUTO   ? bf_fit_automatically
+                                                             : bf_fit_network;
+    if (!fit_with(fit))
+        return;
+    if (!bf_find_fact(model, BENDFIT_REPORT, "train_mse"))
+        bf_note_number(model, BENDFIT_REPORT, "train_mse",
+                       bf_error_on(fit->job, model, &fit->split.train));
+    const bf_rows *held_out = &fit->split.held_out;
+    if (held_out->total > 0 && !bf_find_fact(model, BENDFIT_REPORT, "validation_rows")) {
+        double *predictions = bf_doubles(fit->pool, held_out->count * model->outputs);
+        if (bf_predict_samples(fit->job, model, held_out, predictions))
+            bf_report_held_out(fit, held_out, predictions);
+    }
+}
+
+bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,
+                            const bendfit_model *start)
+{
+    bf_options merged = *options;
+    if ((start && !bf_inherit_options(job->error, start, &merged)) ||
+        !bf_check_options(job->error, &merged))
+        return NULL;
+    bf_pool pool = {.error = job->error};
+    bf_fit fit = {.job = job, .options = &merged, .data = data, .start = start, .pool = &pool};
+    fit.model = bf_model_new(job->error, data->x.columns, data->y.columns, data->input_names,
+                             data->output_names);
+    if (!fit.model)
+        return NULL;
+    record_options(fit.model, &merged);
+    if (check_processes(&fit) && read_data(&fit) && hold_out(&fit) && scale(&fit))
+        run_method(&fit);
+    bf_pool_free(&pool);
+    if (bf_agree(job))
+        return fit.model;
+    bf_model_free(fit.model);
+    return NULL;
+}

@@ -1,0 +1,31 @@
+/* Which rows are held out. Every row gets a place, and a fold is a range of places. Identical rows,
+ * and rows of one group, have the same place. A random place comes from the row's contents, so it
+ * depends neither on the order of the rows nor on which process holds them. */
+#pragma once
+
+#include "model/samples.h"
+
+typedef struct bf_places {
+    const bf_samples *samples;
+    int64_t total;  /* rows over all processes */
+    int64_t *place; /* how many rows come before this one and its fellows */
+    bool latest;    /* the last row comes first */
+} bf_places;
+
+bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
+                    const int64_t *groups, uint64_t seed, bool latest, bf_places *places);
+
+typedef struct bf_split {
+    bf_rows train, held_out;
+} bf_split;
+
+/* Of the rows with places below `used`, holds out those in a range. If the latest come first, no
+ * row later than that range trains. */
+bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
+                     int64_t used);
+
+/* Whether both sides have some weight. */
+static inline bool bf_split_usable(const bf_split *split)
+{
+    return split->train.weight > 0 && split->held_out.weight > 0;
+}

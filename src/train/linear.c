@@ -1,0 +1,168 @@
+/* Linear least squares on a basis. Polynomials then get one step of refinement by the corrected
+ * semi-normal equations (Bjorck 1987), with the gradient taken from the user's own numbers in
+ * extended precision. That gives full accuracy even where the residuals are large. */
+#include "base/matrix.h"
+#include "model/coefficients.h"
+#include "train/fit.h"
+
+#include <float.h>
+
+/* Refinement multiplies the error by about the square of this times DBL_EPSILON. */
+static const double WORST_REFINABLE = 1e6;
+
+typedef struct design {
+    const bendfit_model *model;
+    const bf_rows *rows;
+} design;
+
+static void fill_terms(const void *source, int64_t i, double *out, double *scratch)
+{
+    const design *d = source;
+    const bf_basis *basis = &d->model->basis;
+    const double *row = bf_row(d->rows, i);
+    bf_basis_values(basis, row, scratch, out);
+    if (!basis->choice.intercept)
+        memmove(out, out + 1, (size_t)d->model->terms * sizeof *out);
+    bf_weigh_row(d->rows->samples, row, out, d->model->terms);
+}
+
+static bool solve(const bf_job *job, bf_pool *pool, bendfit_model *model, const design *source,
+                  double l2, bf_least_squares *problem)
+{
+    const bf_rows *rows = source->rows;
+    *problem = (bf_least_squares){.rows = rows->count,
+                                  .terms = model->terms,
+                                  .targets = model->outputs,
+                                  .fill = fill_terms,
+                                  .source = source,
+                                  .scratch = model->basis.inputs * model->basis.functions,
+                                  .ridge = l2 * (double)model->outputs * rows->weight,
+                                  .free_terms = model->basis.choice.intercept,
+                                  .cutoff = 8 * DBL_EPSILON *
+                                            fmax(sqrt(rows->total), (double)model->terms)};
+    if (bf_solve_least_squares(job, pool, problem))
+        bf_copy(model->theta, problem->solution, model->size);
+    return bf_ok(job->error);
+}
+
+bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2)
+{
+    bf_pool pool = {.error = job->error};
+    bf_least_squares problem;
+    solve(job, &pool, model, &(design){model, rows}, l2, &problem);
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}
+
+typedef struct refinement {
+    const bf_fit *fit;
+    int64_t parts;
+    long double *sums[BF_MAX_PARTS]; /* terms x outputs, then scratch */
+} refinement;
+
+static long double precisely_scaled(const bendfit_column *column, double value)
+{
+    return (column->logarithm ? log(value) : value) - (long double)column->shift;
+}
+
+static void precise_terms(const bendfit_model *model, const bendfit_matrix *x, int64_t row,
+                          long double *table, long double *terms)
+{
+    const bf_basis *basis = &model->basis;
+    for (int64_t j = 0; j < model->inputs; j++) {
+        long double *f = table + j * basis->functions;
+        long double u = precisely_scaled(&model->columns[j], bf_at(x, row, j)) * model->factors[j];
+        f[1] = u;
+        for (int64_t k = 2; k < basis->functions; k++)
+            f[k] =
+                basis->choice.intercept ? 2 * u * f[k - 1] - (k > 2 ? f[k - 2] : 1) : u * f[k - 1];
+    }
+    terms[0] = 1;
+    for (int64_t t = 1; t < basis->count; t++) {
+        bf_term term = basis->terms[t];
+        terms[t] = terms[term.parent] * table[term.input * basis->functions + term.function];
+    }
+}
+
+static void sum_gradient(void *argument, int64_t part, int seat)
+{
+    (void)seat;
+    const refinement *r = argument;
+    const bendfit_model *model = r->fit->model;
+    const bendfit_data *data = r->fit->data;
+    long double *sums = r->sums[part], *all_terms = sums + model->size;
+    const long double *terms = all_terms + !model->basis.choice.intercept;
+    bf_range range = bf_part(r->fit->split.train.count, r->parts, part);
+    for (int64_t i = range.first; i < range.first + range.count; i++) {
+        int64_t row = bf_row_number(&r->fit->split.train, i);
+        precise_terms(model, &data->x, row, all_terms + model->basis.count, all_terms);
+        for (int64_t k = 0; k < model->outputs; k++) {
+            const bendfit_column *column = &model->columns[model->inputs + k];
+            long double residual =
+                column->scale > 0
+                    ? precisely_scaled(column, bf_at(&data->y, row, k)) / column->scale
+                    : 0;
+            for (int64_t t = 0; t < model->terms; t++)
+                residual -= terms[t] * model->theta[t * model->outputs + k];
+            residual *= data->weights ? data->weights[row] : 1;
+            for (int64_t t = 0; t < model->terms; t++)
+                sums[t * model->outputs + k] += terms[t] * residual;
+        }
+    }
+}
+
+/* What to add to the parameters; null if refinement does not apply. */
+static double *refine(const bf_fit *fit, const bf_least_squares *problem)
+{
+    const bendfit_model *model = fit->model;
+    const bf_basis *basis = &model->basis;
+    if (basis->choice.kind != BF_POLY || !(problem->largest < WORST_REFINABLE * problem->smallest))
+        return NULL;
+    refinement r = {fit, bf_light_parts(fit->split.train.count, model->size), {NULL}};
+    for (int64_t part = 0; part < r.parts; part++)
+        r.sums[part] =
+            bf_allocate(fit->pool, model->size + basis->count + basis->inputs * basis->functions,
+                        sizeof(long double));
+    double *step = bf_doubles(fit->pool, model->terms);
+    double *correction = bf_doubles(fit->pool, model->size);
+    if (!correction)
+        return NULL;
+    bf_crew_each(fit->job->crew, r.parts, sum_gradient, &r);
+    for (int64_t k = 0; k < model->outputs; k++) {
+        for (int64_t t = 0, at = k; t < model->terms; t++, at += model->outputs) {
+            bool penalised = t >= problem->free_terms && bf_rank(fit->job) == 0;
+            long double sum = penalised ? -(long double)problem->ridge * model->theta[at] : 0;
+            for (int64_t part = 0; part < r.parts; part++)
+                sum += r.sums[part][at];
+            step[t] = (double)sum;
+        }
+        bf_sum(fit->job, step, model->terms);
+        bf_solve_normal_equations(problem, step);
+        for (int64_t t = 0; t < model->terms; t++)
+            correction[t * model->outputs + k] = step[t];
+    }
+    return correction;
+}
+
+bool bf_fit_linear(const bf_fit *fit)
+{
+    bendfit_model *model = fit->model;
+    bf_basis_choice choice = bf_is_set(fit->options, BF_OPT_BASIS)
+                                 ? fit->options->basis
+                                 : (bf_basis_choice){BF_POLY, 1, true};
+    choice.intercept = bf_integer(fit->options, BF_OPT_INTERCEPT, true);
+    double l2 = bf_number(fit->options, BF_OPT_L2, 0);
+    design source = {model, &fit->split.train};
+    bf_least_squares problem;
+    if (!bf_model_as_linear(model, choice) ||
+        !solve(fit->job, fit->pool, model, &source, l2, &problem))
+        return false;
+    const double *correction = refine(fit, &problem);
+    bf_find_coefficients(model, correction);
+    for (int64_t i = 0; correction && i < model->size; i++)
+        model->theta[i] += correction[i];
+    bf_note_text(model, BENDFIT_REPORT, "solver", "dgelsd");
+    bf_note_number(model, BENDFIT_REPORT, "rank", (double)problem.rank);
+    return bf_ok(fit->job->error) &&
+           (fit->split.held_out.total > 0 || bf_calibrate_by_leverage(fit, &problem));
+}

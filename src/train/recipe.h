@@ -1,0 +1,47 @@
+/* How one network is made: its shape, its start and its training. */
+#pragma once
+
+#include "model/model.h"
+#include "options/options.h"
+
+typedef struct bf_recipe {
+    bf_widths hidden;
+    int activation;
+    bf_start_kind start;
+    double steepness;
+    const bf_solver *solver;
+    bf_solver_settings settings;
+    double rate;
+    bool falling, shuffle; /* falling: the rate goes linearly to 0 */
+    int64_t batch;         /* 0 for all rows */
+    int64_t epochs, patience;
+    uint64_t seed;
+    int64_t member;
+} bf_recipe;
+
+/* What a solver does when the user names nothing else. */
+bf_recipe bf_plain_recipe(const bf_solver *solver, double rows);
+
+/* Replaces each part of the recipe that the user has named. */
+void bf_obey_options(bf_recipe *recipe, const bf_options *options);
+
+/* Chooses what depends on the other parts: a steepness or rate of 0, and epochs below 0. */
+void bf_complete_recipe(bf_recipe *recipe, double rows);
+
+/* Adds the recipe to the model's report. */
+void bf_report_recipe(bendfit_model *model, const bf_recipe *recipe, double rows);
+
+/* Sets the starting weights of a network with zero parameters. */
+bool bf_start(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+              const bf_rows *rows);
+
+typedef struct bf_outcome {
+    bf_stop stop;
+    double l2, train_mse;
+} bf_outcome;
+
+/* The one training loop. It goes on from the model's checkpoint or, if there is none, from its
+ * weights, and leaves a checkpoint. With validation rows the model gets the best weights on them.
+ */
+bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+                    const bf_rows *rows, const bf_rows *validation);
