@@ -258,6 +258,8 @@ bf_objective *bf_loss_new(const bf_job *job, bf_pool *pool, const bf_network *ne
         .size = network->size,
         .head = network->layers[network->depth].weights,
         .mask = penalty_mask(pool, network),
+        .groups = network->layers[0].inputs,
+        .group_size = network->layers[0].pitch,
         .all = {rows->index, 0, rows->count, (double)outputs * rows->weight},
         .loss = evaluate,
         .descend = descend,

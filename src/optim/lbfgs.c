@@ -38,11 +38,32 @@ static double *pair(const bf_descent *descent, int64_t number)
     return descent->state->vectors + number % PAIRS * 2 * descent->objective->size;
 }
 
+/* Turns the objective into sqrt(loss) + sparsity * (0.15 |weights|^2 + sum of the groups' lengths).
+ * The lengths drive useless inputs to 0, and the root makes one strength suit any level of noise
+ * (Belloni, Chernozhukov and Wang 2011). */
+static void sparsify(const bf_descent *descent, point *at)
+{
+    const double rounding = 1e-4; /* of the corner that a length has at 0 */
+    const bf_objective *objective = descent->objective;
+    const bf_kernels *kernels = objective->job->kernels;
+    double strength = descent->settings.sparsity, root = sqrt(at->value + DBL_MIN);
+    kernels->combine(0, at->gradient, 0.5 / root, at->gradient, objective->size);
+    at->value = root + bf_penalty(objective, 0.15 * strength, at->theta, at->gradient);
+    for (int64_t g = 0, size = objective->group_size; g < objective->groups; g++) {
+        const double *group = at->theta + g * size;
+        double length = sqrt(bf_dot(group, group, size) + rounding);
+        at->value += strength * length;
+        kernels->combine(strength / length, group, 1, at->gradient + g * size, size);
+    }
+}
+
 static void evaluate(const bf_descent *descent, point *at)
 {
     bf_objective *objective = descent->objective;
     at->loss = objective->loss(objective, at->theta, objective->all, at->gradient);
     at->value = at->loss + bf_penalty(objective, descent->settings.l2, at->theta, at->gradient);
+    if (descent->settings.sparsity > 0)
+        sparsify(descent, at);
 }
 
 static void start(bf_descent *descent, bf_pool *pool)

@@ -20,6 +20,7 @@ struct bf_objective {
     int64_t size;
     int64_t head;       /* where the parameters start on which the result depends linearly */
     const double *mask; /* 1 for the entries that bear the penalty, else 0 */
+    int64_t groups, group_size; /* it begins with groups of entries, one for each input */
     bf_batch all;
     /* The loss, without penalty. The gradient, which may be null, has room for size + 1. */
     double (*loss)(bf_objective *self, const double *theta, bf_batch batch, double *gradient);
@@ -42,6 +43,7 @@ struct bf_objective {
 typedef struct bf_solver_settings {
     double momentum, l2;
     bool evidence;    /* lm sets l2 itself */
+    double sparsity;  /* the strength of lbfgs's penalty on whole groups */
     double head_rate; /* adam multiplies the head's rate by this */
 } bf_solver_settings;
 

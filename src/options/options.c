@@ -229,6 +229,17 @@ bool bf_option_applies(bf_option_id id, int method)
     return table[id].applies & method;
 }
 
+bool bf_options_allow(const bf_options *options, const bf_solver *solver)
+{
+    int method = BF_SGD;
+    for (int i = 0; bf_solver_at(i) != solver; i++)
+        method *= 2;
+    for (int id = 0; id < BF_OPTION_COUNT; id++)
+        if (bf_is_set(options, id) && !bf_option_applies(id, method))
+            return false;
+    return true;
+}
+
 bool bf_check_options(bf_error *error, const bf_options *options)
 {
     int method = bf_method(options);

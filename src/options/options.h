@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "model/basis.h"
 #include "model/network.h"
+#include "optim/solver.h"
 
 /* What an option can apply to. */
 enum {
@@ -103,6 +104,9 @@ bool bf_set_option(bf_error *error, bf_options *options, bf_option_id id, const 
 int bf_method(const bf_options *options);
 
 bool bf_option_applies(bf_option_id id, int method);
+
+/* Whether this solver can use every option that is set. */
+bool bf_options_allow(const bf_options *options, const bf_solver *solver);
 
 /* Refuses an option that the method cannot use. */
 bool bf_check_options(bf_error *error, const bf_options *options);

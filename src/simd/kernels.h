@@ -5,15 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The activations: name, function in activations.h, slope at 0, value at 0, and the curvature
- * function or null for one with kinks. */
-#define BF_ACTIVATIONS(X)                              \
-    X("sigmoid", sigmoid, 0.25, 0.5, sigmoid_bend)     \
-    X("hard-sigmoid", hard_sigmoid, 0.25, 0.5, 0)      \
-    X("tanh", hyperbolic, 1, 0, hyperbolic_bend)       \
-    X("relu", relu, 1, 0, 0)                           \
-    X("softplus", softplus, 0.5, 0.693, softplus_bend) \
-    X("identity", identity, 1, 0, identity_bend)
+/* The activations: name, function in activations.h, slope at 0, value at 0, whether it is bounded,
+ * and its curvature function, or 0 if it has kinks. */
+#define BF_ACTIVATIONS(X)                                     \
+    X("sigmoid", sigmoid, 0.25, 0.5, true, sigmoid_bend)      \
+    X("hard-sigmoid", hard_sigmoid, 0.25, 0.5, true, 0)       \
+    X("tanh", hyperbolic, 1, 0, true, hyperbolic_bend)        \
+    X("relu", relu, 1, 0, false, 0)                           \
+    X("softplus", softplus, 0.5, 0.693, false, softplus_bend) \
+    X("identity", identity, 1, 0, false, identity_bend)
 
 /* The way back through a single output's layer. For unit j and row i it sets
  *     delta[i, j] = residual[i] * weights[j] * act'(i, j)
@@ -30,6 +30,7 @@ typedef struct bf_output_pass {
 typedef struct bf_activation {
     const char *name;
     double slope_at_zero, value_at_zero;
+    bool bounded;
     void (*apply)(double *values, int64_t count);
     void (*times_slope)(const double *values, double *delta, int64_t count);
     void (*through_output)(const bf_output_pass *pass);

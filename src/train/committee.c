@@ -3,6 +3,23 @@
 #include "base/matrix.h"
 #include "model/predict.h"
 
+bf_member bf_new_member(const bf_fit *fit, const bf_recipe *recipe, const bf_split *split,
+                        int64_t number)
+{
+    bool asked = fit->split.held_out.total > 0 || recipe->patience > 0;
+    bf_member member = {.recipe = *recipe,
+                        .split = split,
+                        .early_stop = asked && split->held_out.total > 0,
+                        .share = 1};
+    member.recipe.member = number;
+    return member;
+}
+
+bool bf_finished(const bf_member *member)
+{
+    return member->model && member->outcome.stop >= BF_STOP_EPOCHS;
+}
+
 typedef struct committee {
     const bf_fit *fit;
     bf_member *members;
@@ -20,9 +37,8 @@ static void train_one(const bf_job *job, const bendfit_model *parent, bf_member 
     member->outcome.stop = BF_STOP_CONVERGED;
     if (!recipe->solver) {
         if (bf_model_as_linear(model, (bf_basis_choice){BF_POLY, 1, true}))
-            bf_solve_linear(job, model, &split->train, 0);
-    } else if (bf_model_as_network(model, &recipe->hidden, recipe->activation) &&
-               bf_start(job, model, recipe, &split->train)) {
+            bf_solve_linear(job, model, &split->train, recipe->settings.l2);
+    } else if (bf_begin_network(job, model, recipe, member->start, &split->train)) {
         member->outcome = bf_train(job, model, recipe, &split->train,
                                    member->early_stop ? &split->held_out : NULL);
     }
@@ -35,7 +51,7 @@ static void train_member(const bf_job *job, void *argument, int64_t index)
 {
     const committee *c = argument;
     bf_member *member = &c->members[index];
-    if (index > 0 && bf_stopped(job))
+    if (index > 0 && bf_stopped(job) && member->recipe.solver)
         return;
     bf_job own = *job;
     own.error = &member->error;
@@ -67,7 +83,7 @@ static bool counts(const bf_member *member)
 
 static bool finished(const bf_member *member)
 {
-    return counts(member) && member->outcome.stop >= BF_STOP_EPOCHS;
+    return counts(member) && bf_finished(member);
 }
 
 static void copy_units(bendfit_model *mean, int64_t first, const bendfit_model *member,
@@ -119,7 +135,7 @@ bool bf_merge_members(const bf_fit *fit, bf_member *members, int64_t count)
             member->share = 0;
             continue;
         }
-        leader = leader ? leader : member;
+        leader = leader && leader->share >= member->share ? leader : member;
         total += member->share;
         units += member->recipe.hidden.units[0];
         used++;

@@ -7,14 +7,22 @@
 typedef struct bf_member {
     bf_recipe recipe; /* with no solver, the linear model */
     const bf_split *split;
-    bool early_stop; /* on the split's held-out rows */
-    double share;    /* in the mean */
+    const bendfit_model *start; /* to go on from; may be null */
+    bool early_stop;            /* on the split's held-out rows */
+    double share;               /* in the mean */
 
     bendfit_model *model; /* null if it failed or never started */
     double *predictions;  /* for the held-out rows; owned by the model */
     bf_outcome outcome;
     bf_error error;
 } bf_member;
+
+/* With a full share. It stops early if the user asked for validation or patience. */
+bf_member bf_new_member(const bf_fit *fit, const bf_recipe *recipe, const bf_split *split,
+                        int64_t number);
+
+/* Whether its training ran to the end. */
+bool bf_finished(const bf_member *member);
 
 /* A member that diverges keeps its error to itself. Once the job is stopped, no more start, save
  * the first. */

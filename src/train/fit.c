@@ -36,7 +36,7 @@ static bool hold_out(bf_fit *fit)
         return true;
     int64_t total = fit->places.total;
     bf_range held_out = {0, bf_clamp(llround(fraction * (double)total), 1, bf_max(1, total - 1))};
-    fit->split = bf_split_at(fit->job, fit->pool, &fit->places, held_out, total);
+    fit->split = bf_split_at(fit->job, fit->pool, &fit->places, held_out, (bf_range){0, total});
     return bf_split_usable(&fit->split) ||
            bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
                    "validation needs at least 2 distinct rows or groups, with weight on both sides "
@@ -127,6 +127,21 @@ bool bf_calibrate_by_leverage(const bf_fit *fit, bf_least_squares *problem)
            bf_calibrate(fit->job, fit->model, &rows, predictions, leverages);
 }
 
+bool bf_report_errors(const bf_fit *fit)
+{
+    bendfit_model *model = fit->model;
+    if (!bf_find_fact(model, BENDFIT_REPORT, "train_mse"))
+        bf_note_number(model, BENDFIT_REPORT, "train_mse",
+                       bf_error_on(fit->job, model, &fit->split.train));
+    const bf_rows *held_out = &fit->split.held_out;
+    if (held_out->total > 0 && !bf_find_fact(model, BENDFIT_REPORT, "validation_rows")) {
+        double *predictions = bf_doubles(fit->pool, held_out->count * model->outputs);
+        if (bf_predict_samples(fit->job, model, held_out, predictions))
+            bf_report_held_out(fit, held_out, predictions);
+    }
+    return bf_ok(fit->job->error);
+}
+
 static void run_method(const bf_fit *fit)
 {
     bendfit_model *model = fit->model;
@@ -140,17 +155,8 @@ static void run_method(const bf_fit *fit)
                                        : method == BF_KERNEL ? bf_fit_kernel
                                        : method == BF_AUTO   ? bf_fit_automatically
                                                              : bf_fit_network;
-    if (!fit_with(fit))
-        return;
-    if (!bf_find_fact(model, BENDFIT_REPORT, "train_mse"))
-        bf_note_number(model, BENDFIT_REPORT, "train_mse",
-                       bf_error_on(fit->job, model, &fit->split.train));
-    const bf_rows *held_out = &fit->split.held_out;
-    if (held_out->total > 0 && !bf_find_fact(model, BENDFIT_REPORT, "validation_rows")) {
-        double *predictions = bf_doubles(fit->pool, held_out->count * model->outputs);
-        if (bf_predict_samples(fit->job, model, held_out, predictions))
-            bf_report_held_out(fit, held_out, predictions);
-    }
+    if (fit_with(fit))
+        bf_report_errors(fit);
 }
 
 bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,

@@ -5,6 +5,7 @@
 #include "model/model.h"
 #include "options/options.h"
 #include "train/folds.h"
+#include "train/recipe.h"
 
 /* Null on an error. `start` is a network to continue from, or null. */
 bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,
@@ -27,6 +28,12 @@ bool bf_fit_linear(const bf_fit *fit);
 bool bf_fit_kernel(const bf_fit *fit);
 bool bf_fit_network(const bf_fit *fit);
 bool bf_fit_automatically(const bf_fit *fit);
+
+/* One network, or a committee if the options ask for one. */
+bool bf_fit_recipe(const bf_fit *fit, const bf_recipe *recipe);
+
+/* Reports the errors on both sides of the split, unless they are reported already. */
+bool bf_report_errors(const bf_fit *fit);
 
 /* Sets the parameters of a linear model. */
 bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2);

@@ -127,16 +127,16 @@ bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
 
 typedef enum side { UNUSED, TRAIN, HELD_OUT } side;
 
-static side side_of(const bf_places *places, int64_t row, bf_range held_out, int64_t used)
+static side side_of(const bf_places *places, int64_t row, bf_range held_out, bf_range used)
 {
     int64_t place = places->place[row];
-    if (place >= used || (places->latest && place < held_out.first))
+    if (place < used.first || place >= used.first + used.count)
         return UNUSED;
     return place >= held_out.first && place < held_out.first + held_out.count ? HELD_OUT : TRAIN;
 }
 
 static bf_rows rows_on(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
-                       int64_t used, side wanted)
+                       bf_range used, side wanted)
 {
     int64_t count = 0;
     for (int64_t i = 0; i < places->samples->rows; i++)
@@ -151,7 +151,7 @@ static bf_rows rows_on(const bf_job *job, bf_pool *pool, const bf_places *places
 }
 
 bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
-                     int64_t used)
+                     bf_range used)
 {
     bf_split split = {.train = rows_on(job, pool, places, held_out, used, TRAIN)};
     split.held_out = rows_on(job, pool, places, held_out, used, HELD_OUT);

@@ -19,10 +19,9 @@ typedef struct bf_split {
     bf_rows train, held_out;
 } bf_split;
 
-/* Of the rows with places below `used`, holds out those in a range. If the latest come first, no
- * row later than that range trains. */
+/* Of the rows with places in `used`, holds out those in `held_out`. */
 bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
-                     int64_t used);
+                     bf_range used);
 
 /* Whether both sides have some weight. */
 static inline bool bf_split_usable(const bf_split *split)

@@ -31,9 +31,10 @@ void bf_complete_recipe(bf_recipe *recipe, double rows);
 /* Adds the recipe to the model's report. */
 void bf_report_recipe(bendfit_model *model, const bf_recipe *recipe, double rows);
 
-/* Sets the starting weights of a network with zero parameters. */
-bool bf_start(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
-              const bf_rows *rows);
+/* Makes the model a network with the recipe's starting weights or, unless it is null, a copy of
+ * `start` that is ready to go on. */
+bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+                      const bendfit_model *start, const bf_rows *rows);
 
 typedef struct bf_outcome {
     bf_stop stop;

@@ -5,14 +5,11 @@
 static const bf_solver *solver_to_resume(const bendfit_model *start, const bf_options *named)
 {
     const bf_solver *last = start->checkpoint.solver;
-    if (bf_is_set(named, BF_OPT_MOMENTUM))
-        return &bf_sgd;
-    if (last && last->stochastic)
-        return last;
-    for (int id = 0; id < BF_OPTION_COUNT; id++)
-        if (bf_is_set(named, id) && !bf_option_applies(id, BF_LBFGS))
-            return &bf_adam;
-    return last ? last : &bf_lbfgs;
+    const bf_solver *const order[] = {last ? last : &bf_lbfgs, &bf_adam};
+    for (int i = 0; i < BF_COUNT(order); i++)
+        if (bf_options_allow(named, order[i]))
+            return order[i];
+    return &bf_sgd;
 }
 
 static bool same_shape(const bf_network *network, const bf_options *named)

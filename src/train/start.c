@@ -12,6 +12,7 @@
 #include "linalg/least_squares.h"
 #include "model/engine.h"
 #include "train/recipe.h"
+#include "train/resume.h"
 
 enum { LEAST_ANCHORS = 256 };
 
@@ -167,8 +168,13 @@ static void solve_output(const bf_job *job, bendfit_model *model, const bf_recip
     bf_pool_free(&pool);
 }
 
-bool bf_start(const bf_job *job, bendfit_model *model, const bf_recipe *recipe, const bf_rows *rows)
+bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+                      const bendfit_model *start, const bf_rows *rows)
 {
+    if (start)
+        return bf_inherit_network(model, start);
+    if (!bf_model_as_network(model, &recipe->hidden, recipe->activation))
+        return false;
     const bf_network *network = &model->network;
     const bf_activation *activation = &job->kernels->activations[network->activation];
     bf_random random = bf_random_stream(recipe->seed, BF_FOR_START, recipe->member, 0);
