@@ -96,6 +96,7 @@ const char *bendfit_get(const bendfit_context *context, const char *name);
 typedef struct bendfit_option {
     const char *name, *fallback, *help; /* fallback: what happens when it is not set */
     char values[96];                    /* "N", "sgd|adam|...", or "on|off" for a switch */
+    char models[32]; /* the families that use it: "network|linear|kernel" for all */
 } bendfit_option;
 
 /* Describes the option with this index; returns 0 past the last one. */
@@ -283,11 +284,13 @@ typedef struct bendfit_score {
 } bendfit_score;
 
 /* Fits with the context's options on a copy of all but one fold, for each fold in turn. The folds
- * depend only on the data and on the options "seed" and "split". */
+ * depend only on the data and on the options "seed" and "split". If cancelled, the errors are NaN.
+ */
 bendfit_status bendfit_cross_validate(bendfit_context *context, const bendfit_data *data, int folds,
                                       bendfit_score *score);
 
-/* The index of the score with the fewest parameters within one standard error of the best. */
+/* The index of the score with the fewest parameters within one standard error of the best;
+ * -1 if no score has an error. */
 int64_t bendfit_simplest(const bendfit_score *scores, int64_t count);
 
 /* Examines a model on the data that it was fitted to, and records its BENDFIT_FINDINGS. */

@@ -11,7 +11,7 @@ enum { BLOCK_ROWS = 248, PANEL = 16, MAX_SHARES = 8 };
 
 /* Column-major, as LAPACK wants. */
 typedef struct folder {
-    int64_t width;
+    int64_t width, pitch; /* pitch: of the block */
     double *triangle, *block, *work, *row, *scratch;
 } folder;
 
@@ -30,6 +30,7 @@ static folder new_folder(bf_pool *pool, const bf_least_squares *problem)
 {
     int64_t width = width_of(problem);
     return (folder){.width = width,
+                    .pitch = BLOCK_ROWS,
                     .block = bf_doubles(pool, BLOCK_ROWS * width),
                     .work = bf_doubles(pool, width * 2 * PANEL),
                     .row = bf_doubles(pool, width),
@@ -56,7 +57,7 @@ static void fill_block(const bf_least_squares *problem, const folder *into, bf_r
     for (int64_t i = 0; i < rows.count; i++) {
         problem->fill(problem->source, (rows.first + i) * stride, into->row, into->scratch);
         for (int64_t j = 0; j < into->width; j++)
-            into->block[j * BLOCK_ROWS + i] = into->row[j];
+            into->block[j * into->pitch + i] = into->row[j];
     }
 }
 
@@ -118,11 +119,11 @@ static bool all_finite(const double *values, int64_t count)
     return true;
 }
 
-static bool solve_triangle(bf_pool *pool, bf_least_squares *problem)
+/* `a` holds the first `rows` rows of [A Y], column-major, with room for `width` of them. */
+static bool solve_by_svd(bf_pool *pool, bf_least_squares *problem, double *a, int rows)
 {
     int64_t width = width_of(problem);
     int terms = (int)problem->terms, targets = (int)problem->targets;
-    double *a = bf_copy_doubles(pool, problem->triangle, width * width);
     double *singular = bf_doubles(pool, terms);
     if (!bf_ok(pool->error))
         return false;
@@ -131,13 +132,13 @@ static bool solve_triangle(bf_pool *pool, bf_least_squares *problem)
                        "the least-squares problem overflowed; scale the data");
     double *b = a + terms * width, doubles = 0;
     lapack_int integers = 0, rank = 0;
-    LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, terms, terms, targets, a, (int)width, b, (int)width,
+    LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, rows, terms, targets, a, (int)width, b, (int)width,
                         singular, problem->cutoff, &rank, &doubles, -1, &integers);
     double *work = bf_doubles(pool, (int64_t)doubles);
     lapack_int *integer_work = bf_allocate(pool, integers, sizeof *integer_work);
     if (!bf_ok(pool->error))
         return false;
-    if (LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, terms, terms, targets, a, (int)width, b, (int)width,
+    if (LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, rows, terms, targets, a, (int)width, b, (int)width,
                             singular, problem->cutoff, &rank, work, (int)doubles, integer_work))
         return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,
                        "the singular values did not converge (dgelsd)");
@@ -149,14 +150,33 @@ static bool solve_triangle(bf_pool *pool, bf_least_squares *problem)
     return true;
 }
 
+/* With fewer rows than terms, the rows themselves are smaller than their triangle. */
+static void solve_wide(bf_pool *pool, bf_least_squares *problem)
+{
+    folder own = new_folder(pool, problem);
+    own.block = bf_doubles(pool, own.width * own.width);
+    own.pitch = own.width;
+    if (own.block)
+        fill_block(problem, &own, (bf_range){0, problem->rows}, 1);
+    solve_by_svd(pool, problem, own.block, (int)problem->rows);
+}
+
 bool bf_solve_least_squares(const bf_job *job, bf_pool *pool, bf_least_squares *problem)
 {
-    problem->triangle = bf_doubles(pool, width_of(problem) * width_of(problem));
+    int64_t size = width_of(problem) * width_of(problem);
+    bool wide = !job->processes && problem->ridge == 0 && problem->terms > 100 &&
+                problem->rows < problem->terms;
+    problem->triangle = wide ? NULL : bf_doubles(pool, size);
     problem->solution = bf_doubles(pool, problem->terms * problem->targets);
     bf_pool scratch = {.error = job->error, .bytes = pool->bytes};
-    reduce(job, &scratch, problem);
-    bf_pool_free(&scratch);
-    solve_triangle(&scratch, problem);
+    if (wide) {
+        solve_wide(&scratch, problem);
+    } else {
+        reduce(job, &scratch, problem);
+        bf_pool_free(&scratch);
+        solve_by_svd(&scratch, problem, bf_copy_doubles(&scratch, problem->triangle, size),
+                     (int)problem->terms);
+    }
     bf_pool_free(&scratch);
     return bf_ok(job->error);
 }
@@ -181,6 +201,10 @@ static void find_leverages(const bf_least_squares *problem, const folder *own, b
 bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, int64_t stride,
                   double *leverages)
 {
+    for (int64_t i = 0; i < count; i++)
+        leverages[i] = 1;
+    if (!problem->triangle)
+        return bf_ok(job->error);
     bf_pool pool = {.error = job->error};
     folder own = new_folder(&pool, problem);
     own.triangle = problem->triangle;

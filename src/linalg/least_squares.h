@@ -20,7 +20,7 @@ typedef struct bf_least_squares {
     double *solution; /* terms x targets */
     int64_t rank;
     double largest, smallest; /* singular values */
-    double *triangle;
+    double *triangle;         /* null if there were too few rows to need one */
 } bf_least_squares;
 
 /* The results belong to the pool. */

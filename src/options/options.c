@@ -142,17 +142,24 @@ const char *bf_option_name(bf_option_id id)
     return table[id].name;
 }
 
+static void append_choice(char *list, size_t size, const char *choice)
+{
+    size_t used = strlen(list);
+    bf_format(list + used, size - used, "%s%s", used ? "|" : "", choice);
+}
+
 void bf_describe_option(bf_option_id id, bendfit_option *out)
 {
     const option *row = &table[id];
     *out = (bendfit_option){.name = row->name, .fallback = row->fallback, .help = row->help};
+    const int families[] = {BF_NETWORK, BF_LINEAR, BF_KERNEL};
+    for (int i = 0; i < BF_COUNT(families); i++)
+        if (row->applies & families[i])
+            append_choice(out->models, sizeof out->models, family_name(i));
     if (row->values)
         bf_format(out->values, sizeof out->values, "%s", row->values);
-    for (int i = 0; !row->values && row->choices(i); i++) {
-        size_t used = strlen(out->values);
-        bf_format(out->values + used, sizeof out->values - used, "%s%s", i ? "|" : "",
-                  row->choices(i));
-    }
+    for (int i = 0; !row->values && row->choices(i); i++)
+        append_choice(out->values, sizeof out->values, row->choices(i));
 }
 
 /* Levenshtein's, from any text to an option's name. */

@@ -1,0 +1,152 @@
+/* Each fold gets a whole fit of its own, so its scaling and its choices never see the rows that
+ * score it. If the latest rows are held out, fold f trains on all rows before its block. */
+#include "base/matrix.h"
+#include "model/errors.h"
+#include "study/study.h"
+#include "train/fit.h"
+
+typedef struct study {
+    const bf_job *job;
+    const bf_options *options;
+    const bendfit_data *data;
+    bf_places places;
+    int folds, fold;
+} study;
+
+static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_rows *rows)
+{
+    const bf_samples *samples = rows->samples;
+    double *values = bf_doubles(pool, rows->count * samples->pitch);
+    double *weights = data->weights ? bf_doubles(pool, rows->count) : NULL;
+    int64_t *groups = data->groups ? bf_allocate(pool, rows->count, sizeof *groups) : NULL;
+    if (!bf_ok(pool->error))
+        return *data;
+    for (int64_t i = 0; i < rows->count; i++) {
+        bf_copy(values + i * samples->pitch, bf_row(rows, i), samples->pitch);
+        if (weights)
+            weights[i] = data->weights[bf_row_number(rows, i)];
+        if (groups)
+            groups[i] = data->groups[bf_row_number(rows, i)];
+    }
+    return (bendfit_data){
+        {values, rows->count, samples->inputs, samples->pitch, 1},
+        {bf_targets(samples, values), rows->count, samples->outputs, samples->pitch, 1},
+        weights,
+        groups,
+        data->input_names,
+        data->output_names};
+}
+
+/* Turns progress through one fold into progress through all. */
+static int relay(const bendfit_progress *progress, void *user)
+{
+    const study *s = user;
+    bendfit_progress whole = *progress;
+    whole.fraction = (s->fold + progress->fraction) / s->folds;
+    if (s->job->watch->callback(&whole, s->job->watch->user))
+        atomic_store(&s->job->watch->wanted, BF_STOP_CANCELLED);
+    return bf_stopped(s->job);
+}
+
+static bendfit_score score_split(study *s, bf_pool *pool, const bf_split *split)
+{
+    bendfit_data train = copy_rows(pool, s->data, &split->train);
+    bendfit_data held_out = copy_rows(pool, s->data, &split->held_out);
+    bf_watch watch = {.callback = s->job->watch->callback ? relay : NULL,
+                      .user = s,
+                      .started = bf_seconds(),
+                      .time_limit = s->job->watch->time_limit,
+                      .stage = "fitting"};
+    bf_job job = *s->job;
+    job.watch = &watch;
+    bendfit_model *model = bf_fit_model(&job, s->options, &train, NULL);
+    bendfit_score score = {.seconds = bf_seconds() - watch.started};
+    bendfit_errors errors;
+    if (model && bf_evaluate(&job, model, &held_out, &errors, NULL)) {
+        const bendfit_fact *train_mse = bf_find_fact(model, BENDFIT_REPORT, "train_mse");
+        score.train_mse = train_mse ? train_mse->number : INFINITY;
+        score.held_out_mse = errors.mse;
+        score.parameters = (double)model->parameters;
+        score.updates = bf_find_fact(model, BENDFIT_REPORT, "updates")->number;
+    }
+    bf_model_free(model);
+    return score;
+}
+
+static bendfit_score score_fold(study *s)
+{
+    bf_pool pool = {.error = s->job->error};
+    int64_t total = s->places.total;
+    bf_range held = bf_part(total, s->folds + s->places.latest, s->fold);
+    int64_t first = s->places.latest ? held.first : 0;
+    bf_split split = bf_split_at(s->job, &pool, &s->places, held, (bf_range){first, total - first});
+    bendfit_score score = {.held_out_mse = NAN};
+    if (bf_split_usable(&split) && bf_ok(pool.error))
+        score = score_split(s, &pool, &split);
+    bf_pool_free(&pool);
+    return score;
+}
+
+/* A large group can leave a fold empty, and that fold is then passed over. */
+static void average_folds(study *s, bendfit_score *mean)
+{
+    double n = 0, squares = 0;
+    for (; s->fold < s->folds && bf_ok(s->job->error) && !bf_stopped(s->job); s->fold++) {
+        bendfit_score score = score_fold(s);
+        if (isnan(score.held_out_mse))
+            continue;
+        double change = score.held_out_mse - mean->held_out_mse;
+        n++;
+        mean->held_out_mse += change / n;
+        squares += change * (score.held_out_mse - mean->held_out_mse);
+        mean->train_mse += (score.train_mse - mean->train_mse) / n;
+        mean->parameters += (score.parameters - mean->parameters) / n;
+        mean->updates += (score.updates - mean->updates) / n;
+        mean->seconds += (score.seconds - mean->seconds) / n;
+    }
+    mean->standard_error = sqrt(squares / (n * (n - 1)));
+    if (bf_stopped(s->job))
+        mean->train_mse = mean->held_out_mse = mean->standard_error = NAN;
+    else if (n < 2)
+        bf_fail(s->job->error, BENDFIT_ERROR_DATA,
+                "cross-validation needs at least %d distinct rows or groups", 2 + s->places.latest);
+}
+
+bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendfit_data *data,
+                       int folds, bendfit_score *score)
+{
+    *score = (bendfit_score){0};
+    if (folds < 2)
+        return bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
+                       "cross-validation needs at least 2 folds");
+    bf_pool pool = {.error = job->error};
+    study s = {.job = job,
+               .options = options,
+               .data = data,
+               .folds = (int)bf_clamp(data->x.rows, 2, folds)};
+    bendfit_model *named = bf_model_new(job->error, data->x.columns, data->y.columns,
+                                        data->input_names, data->output_names);
+    bf_samples samples;
+    if (named && bf_samples_read(job, &pool, data, named->columns, &samples) &&
+        bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),
+                       bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
+        average_folds(&s, score);
+    bf_model_free(named);
+    bf_pool_free(&pool);
+    return bf_ok(job->error);
+}
+
+int64_t bf_simplest(const bendfit_score *scores, int64_t count)
+{
+    int64_t best = -1;
+    for (int64_t i = 0; i < count; i++)
+        if (!isnan(scores[i].held_out_mse) &&
+            (best < 0 || scores[i].held_out_mse < scores[best].held_out_mse))
+            best = i;
+    int64_t simplest = best;
+    for (int64_t i = 0; best >= 0 && i < count; i++)
+        if (scores[i].held_out_mse <= scores[best].held_out_mse + scores[best].standard_error &&
+            scores[i].parameters < scores[simplest].parameters)
+            simplest = i;
+    return simplest;
+}
