@@ -1,0 +1,22 @@
+/* What one cell of a table says. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum number_form {
+    NOT_A_NUMBER,
+    PLAIN_NUMBER,
+    GROUPED_NUMBER, /* its thousands are set off by the other of "." and "," */
+} number_form;
+
+/* `mark` is the decimal mark. Exponents may use Fortran's D. Values are correctly rounded. */
+number_form read_number(const char *text, char mark, double *value);
+
+/* With either decimal mark. */
+bool is_number(const char *text);
+
+/* A number with a currency sign, a per cent sign or a short unit. */
+bool is_dressed_number(const char *text);
+
+bool is_missing(const char *text);

@@ -1,0 +1,32 @@
+/* Messages on standard error, and the programs' exits. */
+#pragma once
+
+#include "bendfit.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { EXIT_DATA = 1, EXIT_USAGE = 2 };
+
+#define TOOL_ERROR g_quark_from_static_string("bendfit")
+
+/* Sets an error whose code is EXIT_DATA, unless one is set already. Returns false. */
+G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
+
+G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
+G_GNUC_PRINTF(2, 3) G_GNUC_NORETURN void die(int status, const char *format, ...);
+
+/* Both end the program on an error. */
+void check_error(const GError *error);
+void check(const bendfit_context *context, bendfit_status status);
+
+bendfit_context *new_context(void);
+
+/* A copy in which control characters are spelt out, so that it cannot drive a terminal. */
+char *printable(const char *text);
+
+/* "s", unless the count is 1. */
+const char *plural(int64_t count);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bendfit_context, bendfit_context_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(bendfit_model, bendfit_model_free)
