@@ -17,6 +17,11 @@ add_project_arguments(
 
 public_headers = include_directories('include')
 internal_headers = include_directories('include', 'src')
-install_headers('include/bendfit.h')
+
+# A wheel holds the Python package and nothing else.
+installing = not get_option('python')
+if installing
+  install_headers('include/bendfit.h')
+endif
 
 subdir('src')

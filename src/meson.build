@@ -8,12 +8,6 @@ libm = cc.find_library('m', required: false)
 library_dependencies = [openblas, lapacke, jansson, libm, dependency('openmp'), dependency('threads')]
 
 library_sources = files(
-  'api/checks.c',
-  'api/context.c',
-  'api/fit.c',
-  'api/inspect.c',
-  'api/predict.c',
-  'api/save.c',
   'base/crew.c',
   'base/error.c',
   'base/job.c',
@@ -22,13 +16,17 @@ library_sources = files(
   'base/processes.c',
   'base/random.c',
   'base/text.c',
-  'io/decode.c',
-  'io/encode.c',
-  'io/files.c',
+  'simd/dispatch.c',
   'linalg/blas.c',
   'linalg/lapack.c',
   'linalg/least_squares.c',
   'linalg/runtime.c',
+  'optim/adam.c',
+  'optim/gauss_newton.c',
+  'optim/lbfgs.c',
+  'optim/lm.c',
+  'optim/sgd.c',
+  'optim/solver.c',
   'model/basis.c',
   'model/coefficients.c',
   'model/engine.c',
@@ -43,14 +41,7 @@ library_sources = files(
   'model/predict.c',
   'model/samples.c',
   'model/scaling.c',
-  'optim/adam.c',
-  'optim/gauss_newton.c',
-  'optim/lbfgs.c',
-  'optim/lm.c',
-  'optim/sgd.c',
-  'optim/solver.c',
   'options/options.c',
-  'simd/dispatch.c',
   'train/automatic.c',
   'train/candidates.c',
   'train/committee.c',
@@ -65,6 +56,20 @@ library_sources = files(
   'train/recipe.c',
   'train/resume.c',
   'train/start.c',
+  'study/cross_validation.c',
+  'study/curve.c',
+  'study/diagnosis.c',
+  'study/polyline.c',
+  'io/decode.c',
+  'io/encode.c',
+  'io/files.c',
+  'api/checks.c',
+  'api/context.c',
+  'api/fit.c',
+  'api/inspect.c',
+  'api/predict.c',
+  'api/save.c',
+  'api/study.c',
 )
 
 libraries = both_libraries(
@@ -75,5 +80,37 @@ libraries = both_libraries(
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
-  install: not get_option('python'),
+  install: installing,
 )
+bendfit_shared = libraries.get_shared_lib()
+bendfit_static = libraries.get_static_lib()
+
+bendfit_dep = declare_dependency(link_with: bendfit_shared, include_directories: public_headers)
+meson.override_dependency('bendfit', bendfit_dep)
+
+# The programs, the tests and the Python package carry the library inside them.
+bendfit_static_dep = declare_dependency(
+  link_with: bendfit_static,
+  include_directories: public_headers,
+  dependencies: library_dependencies,
+)
+
+if installing
+  import('pkgconfig').generate(
+    bendfit_shared,
+    description: 'Small neural networks, linear models and kernel models for numeric data',
+    libraries_private: cc.get_id() == 'gcc' ? '-lgomp' : [],
+  )
+endif
+
+tools = get_option('tools').disable_auto_if(meson.is_subproject()).require(installing)
+glib = dependency('glib-2.0', version: '>=2.68', required: tools)
+libcsv = cc.find_library('csv', has_headers: ['csv.h'], required: tools)
+protobuf = dependency('libprotobuf-c', required: tools)
+protoc = find_program('protoc-c', required: tools)
+have_tools = glib.found() and libcsv.found() and protobuf.found() and protoc.found()
+if have_tools
+  subdir('tool')
+  subdir('export')
+  subdir('cli')
+endif

@@ -1,0 +1,71 @@
+/* bendfit compare: the three families on the same folds. */
+#include "cli/commands.h"
+
+static const char *const FAMILIES[] = {"linear", "kernel", "network"};
+enum { COUNT = G_N_ELEMENTS(FAMILIES) };
+
+static int folds = 5;
+
+/* Each family gets the options that it can use. */
+static bendfit_score score_family(const arguments *args, const source *s, const char *family)
+{
+    g_autoptr(bendfit_context) context = context_for(args, s->plan, NULL);
+    bendfit_option option;
+    for (int i = 0; bendfit_option_at(i, &option); i++)
+        if (!strstr(option.models, family))
+            check(context, bendfit_set(context, option.name, NULL));
+    check(context, bendfit_set(context, "model", family));
+    progress_attach(context);
+    bendfit_score score;
+    check(context, bendfit_cross_validate(context, &s->set->data, folds, &score));
+    return score;
+}
+
+static void draw(const char *path, const bendfit_score *scores, int count)
+{
+    figure *f = figure_new();
+    panel *p = add_panel(f, "Error, with its standard error", "", "RMSE");
+    trace *held_out = add_trace(p, "held out", DOTS), *train = add_trace(p, "training", DOTS);
+    for (int i = 0; i < count; i++) {
+        double rmse = sqrt(scores[i].held_out_mse);
+        g_ptr_array_add(p->names, g_strdup(FAMILIES[i]));
+        add_point_with_error(held_out, i, rmse, scores[i].standard_error / (2 * rmse));
+        add_point(train, i + 0.1, sqrt(scores[i].train_mse));
+    }
+    figure_save(f, path);
+}
+
+static void run(const arguments *args)
+{
+    if (folds < 2 || args->options[option_index("model")])
+        die(EXIT_USAGE, "compare takes at least 2 --folds, and no --model");
+    g_auto(source) s = read_for_fit(args, args->operands[0]);
+    g_autoptr(json_t) result = json_pack("{si s[]}", "folds", folds, "models");
+    bendfit_score scores[COUNT];
+    int count = 0;
+    for (; count < COUNT; count++) {
+        progress_part(FAMILIES[count], count ? (count - 1) / 2.0 : 0, count ? 0.5 : 0);
+        scores[count] = score_family(args, &s, FAMILIES[count]);
+        if (interrupted()) {
+            note("Interrupted: these are the families that were finished.");
+            break;
+        }
+        json_t *row = add_row(json_object_get(result, "models"));
+        put_text(row, "model", FAMILIES[count]);
+        put_score(row, &scores[count]);
+    }
+    int64_t simplest = bendfit_simplest(scores, count);
+    put_text(result, "simplest_within_one_standard_error",
+             simplest < 0 ? NULL : FAMILIES[simplest]);
+    print_result(args, result, "models");
+    if (args->plot)
+        draw(args->plot, scores, count);
+}
+
+static const GOptionEntry flags[] = {
+    COUNT_FLAG("folds", &folds, "cross-validation folds (default: 5)"), {0}};
+
+const command compare_command = {
+    "compare", "DATA", "Score a linear, a kernel and a network model on the same folds.",
+    1,         1,      TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG,
+    flags,     run};

@@ -1,0 +1,165 @@
+/* A model in words and numbers. */
+#include "cli/commands.h"
+
+enum { MOST_PRINTED_TERMS = 200 };
+
+char *describe_shape(const bendfit_model *model)
+{
+    bendfit_shape shape = bendfit_model_shape(model);
+    if (shape.basis)
+        return g_strdup_printf("linear, %s:%" G_GINT64_FORMAT, shape.basis, shape.order);
+    if (!shape.activation)
+        return g_strdup_printf("kernel, %" G_GINT64_FORMAT " centres", shape.terms);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "network, %" G_GINT64_FORMAT, shape.inputs);
+    for (int l = 0; l <= shape.layers; l++)
+        g_string_append_printf(text, "-%" G_GINT64_FORMAT,
+                               l < shape.layers ? shape.hidden[l] : shape.outputs);
+    g_string_append_printf(text, ", %s", shape.activation);
+    return g_string_free(text, FALSE);
+}
+
+json_t *facts_of(const bendfit_model *model, bendfit_list list)
+{
+    json_t *facts = json_object();
+    const bendfit_fact *fact = NULL;
+    for (int i = 0; (fact = bendfit_model_fact(model, list, i)); i++)
+        json_object_set_new(facts, fact->name,
+                            fact->text ? json_string(fact->text) : number(fact->number));
+    return facts;
+}
+
+static json_t *term_name(const bendfit_model *model, bendfit_shape shape, int64_t term)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int64_t j = 0; j < shape.inputs; j++) {
+        int factor = (int)bendfit_model_factor(model, term, j);
+        const bendfit_column *column = bendfit_model_column(model, j);
+        if (factor == 0)
+            continue;
+        g_autofree char *name = g_strdup_printf(column->logarithm ? "log(%s)" : "%s", column->name);
+        if (strcmp(shape.basis, "poly") == 0)
+            g_string_append_printf(text, factor > 1 ? "%s%s^%d" : "%s%s", text->len ? " * " : "",
+                                   name, factor);
+        else if (strcmp(shape.basis, "fourier") == 0)
+            g_string_append_printf(text, "%s %d of %s", factor % 2 ? "sine" : "cosine",
+                                   (factor + 1) / 2, name);
+        else
+            g_string_append_printf(text, "bump %d of %s", factor, name);
+    }
+    return json_string(text->len ? text->str : "intercept");
+}
+
+/* With several targets, each coefficient is a list. */
+static void add_coefficients(json_t *description, bendfit_context *context,
+                             const bendfit_model *model)
+{
+    bendfit_shape shape = bendfit_model_shape(model);
+    g_autofree double *values = g_new(double, shape.parameters);
+    check(context, bendfit_get_coefficients(context, model,
+                                            bendfit_into(values, shape.terms, shape.outputs)));
+    json_t *terms = json_array(), *coefficients = json_array();
+    for (int64_t t = 0; t < shape.terms; t++) {
+        json_t *list = shape.outputs > 1 ? json_array() : coefficients;
+        for (int64_t k = 0; k < shape.outputs; k++)
+            json_array_append_new(list, number(values[t * shape.outputs + k]));
+        if (shape.outputs > 1)
+            json_array_append_new(coefficients, list);
+        json_array_append_new(terms, term_name(model, shape, t));
+    }
+    json_object_set_new(description, "terms", terms);
+    json_object_set_new(description, "coefficients", coefficients);
+}
+
+json_t *describe_model(bendfit_context *context, const bendfit_model *model)
+{
+    bendfit_shape shape = bendfit_model_shape(model);
+    g_autofree char *text = describe_shape(model);
+    json_t *description = json_pack("{ss ss sI}", "model", text, "family", shape.family,
+                                    "parameters", (json_int_t)shape.parameters);
+    if (shape.activation) {
+        json_t *hidden = json_array();
+        for (int l = 0; l < shape.layers; l++)
+            json_array_append_new(hidden, json_integer(shape.hidden[l]));
+        json_object_set_new(description, "hidden", hidden);
+        put_text(description, "activation", shape.activation);
+    }
+    json_object_update_new(description, facts_of(model, BENDFIT_REPORT));
+    if (shape.basis)
+        add_coefficients(description, context, model);
+    return description;
+}
+
+static void print_coefficients(const json_t *terms, const json_t *coefficients)
+{
+    if (terms)
+        printf("\ncoefficients:\n");
+    for (size_t t = 0; t < MIN(json_array_size(terms), MOST_PRINTED_TERMS); t++) {
+        g_autofree char *name = printable(json_string_value(json_array_get(terms, t)));
+        const json_t *value = json_array_get(coefficients, t);
+        printf("%-23s", name);
+        for (size_t k = 0; k < MAX(1, json_array_size(value)); k++)
+            printf(" % .12g",
+                   json_number_value(json_is_array(value) ? json_array_get(value, k) : value));
+        putchar('\n');
+    }
+    if (json_array_size(terms) > MOST_PRINTED_TERMS)
+        printf("(and more, which --json lists)\n");
+}
+
+/* People get errors as roots, and nothing that says nothing. */
+static json_t *for_people(json_t *description)
+{
+    static const char *const hidden[] = {"family", "hidden",       "activation",
+                                         "terms",  "coefficients", NULL};
+    static const char *const dull_at_zero[] = {"epochs", "updates", "l2", NULL};
+    json_t *shown = json_object(), *value = NULL;
+    const char *key = NULL;
+    json_object_foreach (description, key, value) {
+        g_autofree char *root = g_strdup_printf("%.*srmse", (int)MAX(3, strlen(key)) - 3, key);
+        if (g_str_has_suffix(key, "_mse")) {
+            if (!json_object_get(description, "errors"))
+                put_number(shown, root, sqrt(json_number_value(value)));
+        } else if (!g_strv_contains(hidden, key) &&
+                   !(g_strv_contains(dull_at_zero, key) && json_number_value(value) == 0)) {
+            json_object_set(shown, key, value);
+        }
+    }
+    return shown;
+}
+
+void print_description(const arguments *args, const bendfit_model *model, json_t *description)
+{
+    if (args->json) {
+        json_object_set_new(description, "trials", facts_of(model, BENDFIT_TRIALS));
+        json_object_set_new(description, "findings", facts_of(model, BENDFIT_FINDINGS));
+        print_json(stdout, description);
+        return;
+    }
+    g_autoptr(json_t) shown = for_people(description);
+    json_t *trials = json_array();
+    const bendfit_fact *fact = NULL;
+    for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_TRIALS, i)); i++)
+        json_array_append_new(trials, json_pack("{ss so}", "candidate", fact->name,
+                                                "held-out rmse of one network",
+                                                number(sqrt(fact->number))));
+    json_object_set_new(shown, "trials", trials);
+    print_report(stdout, shown);
+    print_coefficients(json_object_get(description, "terms"),
+                       json_object_get(description, "coefficients"));
+    for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_FINDINGS, i)); i++) {
+        g_autofree char *text = printable(fact->text ? fact->text : fact->name);
+        printf("\n%s\n", text);
+    }
+}
+
+void put_score(json_t *row, const bendfit_score *score)
+{
+    double rmse = sqrt(score->held_out_mse);
+    put_number(row, "parameters", round(score->parameters));
+    put_number(row, "train_rmse", sqrt(score->train_mse));
+    put_number(row, "held_out_rmse", rmse);
+    put_number(row, "standard_error", rmse == 0 ? 0 : score->standard_error / (2 * rmse));
+    put_number(row, "updates", round(score->updates));
+    put_number(row, "seconds", score->seconds);
+}

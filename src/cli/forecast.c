@@ -1,0 +1,99 @@
+/* bendfit forecast: each prediction becomes the newest input of the next. */
+#include "cli/commands.h"
+
+enum { MOST_STEPS = 1000000 };
+
+static char *output;
+static int steps = 1;
+
+static void check_latest_run(const series *s, int lags, const char *name)
+{
+    int64_t run = MIN(s->count, 1);
+    while (run < MIN(lags, s->count) && series_follows(s, s->count - run))
+        run++;
+    if (run < lags)
+        die(EXIT_DATA,
+            "%s ends with %" G_GINT64_FORMAT " value%s without a gap, and the model needs %d", name,
+            run, plural(run), lags);
+}
+
+static void draw(const char *path, const series *s, const char *name, const double *forecast)
+{
+    double end = s->times[s->count - 1];
+    g_autofree char *date = series_date(s, end);
+    g_autofree char *label = g_strconcat("steps after ", date ? date : "the last value", NULL);
+    figure *f = figure_new();
+    panel *p = add_panel(f, "Forecast", label, name);
+    trace *past = add_trace(p, "data", LINE),
+          *future = add_trace(p, "forecast", steps > 60 ? LINE : MARKED_LINE);
+    for (int64_t i = MAX(0, s->count - CLAMP(4 * steps, 120, 2000)); i < s->count; i++) {
+        if (i > 0 && !series_follows(s, i))
+            add_point(past, NAN, NAN);
+        add_point(past, s->times[i] - end, s->values[i]);
+    }
+    for (int i = 0; i < steps; i += 1 + steps / 2000)
+        add_point(future, i + 1, forecast[i]);
+    figure_save(f, path);
+}
+
+static void write_forecast(const arguments *args, const series *s, const char *name,
+                           const double *forecast)
+{
+    g_autoptr(json_t) result = json_pack("{s[]}", "forecast");
+    json_t *rows = json_object_get(result, "forecast");
+    for (int i = 0; i < steps; i++) {
+        g_autofree char *date = series_date(s, s->times[s->count - 1] + i + 1);
+        json_t *row = add_row(rows);
+        if (date)
+            put_text(row, strcmp(name, "date") == 0 ? "time" : "date", date);
+        else
+            put_number(row, strcmp(name, "step") == 0 ? "time" : "step", i + 1);
+        put_number(row, name, forecast[i]);
+    }
+    FILE *out = output_open(output);
+    if (args->json)
+        print_json(out, result);
+    else
+        print_csv(out, rows);
+    output_close(out);
+}
+
+static void run(const arguments *args)
+{
+    if (steps < 1 || steps > MOST_STEPS)
+        die(EXIT_USAGE, "--steps takes a number from 1 to %d", MOST_STEPS);
+    output_check(output, (const char *[]){args->operands[0], args->operands[1], args->plot, ""});
+    g_autoptr(bendfit_context) context = new_context();
+    g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
+    g_autoptr(plan) columns = plan_of(args, model);
+    int lags = columns->lags;
+    if (lags == 0)
+        die(EXIT_DATA, "%s is not the model of a series; fit one with --lags", args->operands[0]);
+    g_autoptr(dataset) set = read_rows(args, columns, args->operands[1]);
+    const series *s = &set->series;
+    check_latest_run(s, lags, set->table->name);
+
+    g_autofree double *values = g_new(double, lags + steps);
+    memcpy(values, s->values + s->count - lags, (size_t)lags * sizeof *values);
+    for (int i = 0; i < steps; i++)
+        if (bendfit_predict_row(context, model, values + i, values + i + lags, NULL, NULL) !=
+            BENDFIT_OK)
+            die(EXIT_DATA, "the forecast runs away by step %d: %s", i + 1, bendfit_error(context));
+    write_forecast(args, s, field_at(columns, 0)->name, values + lags);
+    if (args->plot)
+        draw(args->plot, s, field_at(columns, 0)->name, values + lags);
+}
+
+static const GOptionEntry flags[] = {
+    TEXT_FLAG("output", 'o', &output, "FILE", "write to this file"),
+    COUNT_FLAG("steps", &steps, "how many values to add (default: 1)"),
+    {0}};
+
+const command forecast_command = {"forecast",
+                                  "MODEL DATA",
+                                  "Continue a time series, as CSV.",
+                                  2,
+                                  2,
+                                  TABLE_FLAGS | JSON_FLAG | PLOT_FLAG,
+                                  flags,
+                                  run};

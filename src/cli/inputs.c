@@ -1,0 +1,127 @@
+/* What commands begin with: tables, models and options. */
+#include "cli/commands.h"
+
+void source_clear(source *s)
+{
+    g_clear_pointer(&s->set, dataset_free);
+    g_clear_pointer(&s->plan, plan_free);
+}
+
+table *open_table(const arguments *args, const char *path)
+{
+    GError *error = NULL;
+    table *t = table_open(path, &args->table, &error);
+    check_error(error);
+    return t;
+}
+
+bendfit_model *load_model(bendfit_context *context, const char *path)
+{
+    bendfit_model *model = NULL;
+    check(context, bendfit_load(context, strcmp(path, "-") == 0 ? "/dev/stdin" : path, &model));
+    return model;
+}
+
+plan *plan_of(const arguments *args, const bendfit_model *model)
+{
+    GError *error = NULL;
+    plan *p = plan_load(model, &error);
+    check_error(error);
+    if (args->columns.date_order) {
+        g_free(p->date_order);
+        p->date_order = g_strdup(args->columns.date_order);
+    }
+    return p;
+}
+
+static dataset *load(table *t, plan *p)
+{
+    GError *error = NULL;
+    dataset *set = dataset_load(t, p, &error);
+    check_error(error);
+    dataset_announce(set, p);
+    return set;
+}
+
+static source with_rows(plan *p, dataset *set)
+{
+    if (set->data.x.rows == 0)
+        die(EXIT_DATA,
+            "%s has no run of %d values without a gap, which a window needs; use fewer "
+            "--lags or, to take the rows as evenly spaced, --ignore the dates",
+            set->table->name, p->lags + 1);
+    return (source){p, set};
+}
+
+source read_for_fit(const arguments *args, const char *path)
+{
+    GError *error = NULL;
+    table *t = open_table(args, path);
+    plan *p = plan_choose(t, &args->columns, &error);
+    check_error(error);
+    return with_rows(p, load(t, p));
+}
+
+dataset *read_rows(const arguments *args, plan *p, const char *path)
+{
+    GError *error = NULL;
+    table *t = open_table(args, path);
+    plan_bind(p, t, TIME, &error);
+    check_error(error);
+    return load(t, p);
+}
+
+source read_for_model(const arguments *args, const bendfit_model *model, const char *path)
+{
+    plan *p = plan_of(args, model);
+    return with_rows(p, read_rows(args, p, path));
+}
+
+source read_alike(const arguments *args, const plan *p, const char *path)
+{
+    plan *copy = plan_copy(p);
+    return with_rows(copy, read_rows(args, copy, path));
+}
+
+static char *logarithm_names(const plan *p)
+{
+    GString *list = g_string_new(NULL);
+    g_auto(GStrv) lags = p->lags && field_at(p, 0)->logarithm ? plan_input_names(p) : NULL;
+    for (char **name = lags; name && *name; name++)
+        g_string_append_printf(list, "%s,", *name);
+    for (unsigned i = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->logarithm)
+            g_string_append_printf(list, "%s,", field_at(p, i)->name);
+    bool none = list->len == 0;
+    return g_string_free(g_string_truncate(list, none ? 0 : list->len - 1), none);
+}
+
+bendfit_context *context_for(const arguments *args, const plan *p, const char *const *skipped)
+{
+    bendfit_context *context = new_context();
+    apply_options(context, args, skipped);
+    if (!p)
+        return context;
+    g_autofree char *logarithms = logarithm_names(p);
+    check(context, bendfit_set(context, "log", logarithms));
+    const char *split = bendfit_get(context, "split");
+    if (p->lags && split && strcmp(split, "latest") != 0)
+        die(EXIT_USAGE, "a series is validated on its latest rows; a random split would leak later "
+                        "values into training");
+    if (p->lags)
+        check(context, bendfit_set(context, "split", "latest"));
+    return context;
+}
+
+void check_model_path(const char *path, const char *const *keep)
+{
+    if (g_strcmp0(path, "-") == 0)
+        die(EXIT_USAGE, "the report takes standard output, so the model needs a file");
+    output_check(path, keep);
+}
+
+void attach_plan(bendfit_context *context, bendfit_model *model, const plan *p)
+{
+    g_autofree char *metadata = plan_save(p);
+    check(context, bendfit_set_metadata(context, model, metadata));
+}

@@ -1,0 +1,33 @@
+cli_sources = files(
+  'compare.c',
+  'curve.c',
+  'demo.c',
+  'describe.c',
+  'eval.c',
+  'export.c',
+  'fit.c',
+  'forecast.c',
+  'info.c',
+  'inputs.c',
+  'main.c',
+  'pictures.c',
+  'predict.c',
+  'sweep.c',
+)
+
+bendfit_program = executable(
+  'bendfit',
+  cli_sources,
+  export_sources,
+  onnx_messages,
+  dependencies: [tool_dep, protobuf],
+  install: true,
+)
+
+custom_target(
+  output: 'bendfit.1',
+  command: [bendfit_program, '--man'],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)

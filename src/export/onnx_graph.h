@@ -1,0 +1,26 @@
+/* Builds an ONNX graph of doubles. Values are known by their names. */
+#pragma once
+
+#include "export/export.h"
+
+typedef struct graph {
+    GPtrArray *nodes, *tensors, *memory;
+} graph;
+
+/* The graph's input is "x". */
+graph graph_new(void);
+
+/* Makes `result` the output "y", writes the model, and frees the graph. */
+void graph_write(graph *g, char *result, const exported *e, FILE *out);
+
+/* With no columns it is a vector, and with no rows either a scalar. */
+char *graph_doubles(graph *g, const double *values, int64_t rows, int64_t columns);
+char *graph_scalar(graph *g, double value);
+
+/* Vectors from every stride-th value. */
+char *graph_indices(graph *g, const double *values, int64_t count, int64_t stride);
+char *graph_flags(graph *g, const double *values, int64_t count);
+
+/* The inputs end with null. Gather and Concat work along the columns. */
+char *graph_node(graph *g, const char *operation, char *const *inputs);
+#define NODE(g, operation, ...) graph_node(g, operation, (char *[]){__VA_ARGS__, NULL})
