@@ -171,6 +171,10 @@ bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *m
 bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model *model,
                                    const double *x, double *y, double *jacobian, int *outside);
 
+/* For callers of those functions that take no sizes: whether the model has these. */
+bendfit_status bendfit_check_sizes(bendfit_context *context, const bendfit_model *model,
+                                   int64_t inputs, int64_t outputs);
+
 /* Second derivatives at one row, outputs x inputs x inputs. Networks with kinks have none. */
 bendfit_status bendfit_hessian(bendfit_context *context, const bendfit_model *model,
                                const double *x, double *hessian);

@@ -99,6 +99,7 @@ if installing
   import('pkgconfig').generate(
     bendfit_shared,
     description: 'Small neural networks, linear models and kernel models for numeric data',
+    variables: {'fortran_module': '${includedir}/bendfit.f90'},
     libraries_private: cc.get_id() == 'gcc' ? '-lgomp' : [],
   )
 endif
@@ -114,3 +115,5 @@ if have_tools
   subdir('export')
   subdir('cli')
 endif
+
+subdir('bindings')

@@ -86,6 +86,18 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
     return bf_status(context);
 }
 
+bendfit_status bendfit_check_sizes(bendfit_context *context, const bendfit_model *model,
+                                   int64_t inputs, int64_t outputs)
+{
+    if (bf_begin(context) && bf_require(context, model, "the model") &&
+        (inputs != model->inputs || outputs != model->outputs))
+        bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
+                "the model has %lld inputs and %lld outputs, not %lld and %lld",
+                (long long)model->inputs, (long long)model->outputs, (long long)inputs,
+                (long long)outputs);
+    return bf_status(context);
+}
+
 typedef struct hessian_call {
     const bendfit_model *model;
     const double *x;

@@ -13,7 +13,7 @@ bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, 
 {
     if (fabs(column->logarithm ? log(value) : value) <= BF_LARGEST)
         return true;
-    const char *cause = !isfinite(value)           ? "is not a finite number"
+    const char *cause = !isfinite(value) ? "is not a finite number; NaN and inf are refused"
                         : fabs(value) > BF_LARGEST ? "is too large; the limit is 1e150"
                                                    : "has no logarithm";
     return bf_fail(error, BENDFIT_ERROR_DATA, "row %lld, column \"%s\": %g %s", (long long)row + 1,

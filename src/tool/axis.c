@@ -39,7 +39,7 @@ static void add_tick(axis *a, double value, int digits)
 /* Multiples of 1, 2 or 5 times a power of ten, with the digits that tell them apart. */
 static void add_even_ticks(axis *a, double low, double high)
 {
-    double rough = (high - low) / 6, power = pow(10, floor(log10(rough)));
+    double rough = (high - low) / 8, power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     int digits = (int)ceil(log10(MAX(fabs(low), fabs(high)) / power)) + 1;
     for (int i = 0; i < MAX_TICKS; i++)

@@ -1,0 +1,34 @@
+from typing import Any, overload
+
+from numpy.typing import NDArray
+
+version: str
+
+def fit(
+    options: dict[str, str],
+    x: NDArray[Any],
+    y: NDArray[Any],
+    weights: NDArray[Any] | None,
+    groups: NDArray[Any] | None,
+    input_names: list[str] | None,
+    output_names: list[str] | None,
+    /,
+) -> object: ...
+def predict(
+    model: object,
+    options: dict[str, str],
+    x: NDArray[Any],
+    y: NDArray[Any],
+    jacobian_or_lower: NDArray[Any] | None = None,
+    upper: NDArray[Any] | None = None,
+    level: float = 0,
+    /,
+) -> None: ...
+def hessian(model: object, x: NDArray[Any], out: NDArray[Any], /) -> None: ...
+def columns(model: object, /) -> tuple[int, list[tuple[str, float, float]]]: ...
+def report(model: object, /) -> dict[str, float | str]: ...
+@overload
+def save(model: object, /) -> bytes: ...
+@overload
+def save(model: object, path: bytes, /) -> None: ...
+def load(source: bytes, is_path: bool, /) -> object: ...

@@ -1,0 +1,219 @@
+"""The estimator. It follows scikit-learn's conventions without needing scikit-learn."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bendfit import _core
+from bendfit._arrays import Array, column_names, doubles, matrix, per_row
+
+
+class NotFittedError(ValueError, AttributeError):
+    """Raised in place of scikit-learn's own when that is not loaded."""
+
+
+def _option_text(name: str, value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "on" if value else "off"
+    if isinstance(value, tuple | list):
+        return ("x" if name == "hidden" else ",").join(map(str, value))
+    return str(value)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BendRegressor:
+    """A network, linear or kernel model. With no options it chooses for itself.
+
+    The options are those of `bendfit fit --help`; None leaves one unset.
+    After a fit, `report_` says what was done and how well.
+    """
+
+    model: str | None = None
+    hidden: int | str | Sequence[int] | None = None
+    activation: str | None = None
+    basis: str | None = None
+    intercept: bool | None = None
+    bandwidth: float | None = None
+    scale: str | None = None
+    log: str | Sequence[str] | None = None
+    l2: float | None = None
+    solver: str | None = None
+    learning_rate: float | None = None
+    schedule: str | None = None
+    momentum: float | None = None
+    batch_size: int | str | None = None
+    epochs: int | None = None
+    shuffle: bool | None = None
+    start: str | None = None
+    steepness: float | None = None
+    validation: float | None = None
+    split: str | None = None
+    patience: int | None = None
+    members: int | None = None
+    time_limit: float | None = None
+    seed: int | None = None
+    threads: int | None = None
+    instructions: str | None = None
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> BendRegressor:
+        """Rows with the same value in `groups` are held out together."""
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        x, targets = matrix(X), doubles(y)
+        if targets.ndim not in (1, 2):
+            raise ValueError(f"y has {targets.ndim} dimensions and needs 1 or 2")
+        weights = codes = None
+        if sample_weight is not None:
+            weights = np.ascontiguousarray(doubles(per_row(sample_weight, len(x), "sample_weight")))
+        if groups is not None:
+            codes = np.unique(per_row(groups, len(x), "groups"), return_inverse=True)[1]
+        names = column_names(X)
+        options = self._options(*self.get_params())
+        model = _core.fit(options, x, targets, weights, codes, names, column_names(y))
+        self._adopt(model, flat=targets.ndim == 1, named=names is not None)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        x = self._inputs(X)
+        y = np.empty((len(x), *self._shape))
+        _core.predict(self._model, self._machine(), x, y)
+        return y
+
+    def jacobian(self, X: ArrayLike) -> Array:
+        """Derivatives, shaped as the predictions with one more axis for the inputs."""
+        x = self._inputs(X)
+        y = np.empty((len(x), *self._shape))
+        slopes = np.empty((*y.shape, self.n_features_in_))
+        _core.predict(self._model, self._machine(), x, y, slopes.reshape(len(x), -1))
+        return slopes
+
+    def hessian(self, X: ArrayLike) -> Array:
+        """Second derivatives, shaped as the predictions with two more axes."""
+        x = np.ascontiguousarray(self._inputs(X))
+        result = np.empty((len(x), *self._shape, self.n_features_in_, self.n_features_in_))
+        for row, out in zip(x, result, strict=True):
+            _core.hessian(self._model, row, out.reshape(-1))
+        return result
+
+    def interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Array, Array]:
+        """Lower and upper bounds that hold a new target with this probability."""
+        x = self._inputs(X)
+        y, lower, upper = np.empty((3, len(x), *self._shape))
+        _core.predict(self._model, self._machine(), x, y, lower, upper, level)
+        return lower, upper
+
+    def outside(self, X: ArrayLike) -> NDArray[np.bool_]:
+        """For each row, whether it leaves the training range."""
+        x = self._inputs(X)
+        _, low, high = zip(*_core.columns(self._model)[1][: self.n_features_in_], strict=True)
+        return np.asarray(~((x >= low) & (x <= high)).all(axis=1))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R squared, averaged over the targets."""
+        predicted = self.predict(X)
+        actual = doubles(y).reshape(predicted.shape)
+        weights = None if sample_weight is None else doubles(sample_weight)
+        error = np.average((predicted - actual) ** 2, axis=0, weights=weights)
+        mean = np.average(actual, axis=0, weights=weights)
+        variance = np.average((actual - mean) ** 2, axis=0, weights=weights)
+        unexplained = np.where(variance > 0, error / np.where(variance > 0, variance, 1), error > 0)
+        return float(1 - np.mean(unexplained))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model file that the command line and the C library read."""
+        self._check_fitted()
+        _core.save(self._model, os.fsencode(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> BendRegressor:
+        estimator = cls()
+        model = _core.load(os.fsencode(path), True)
+        inputs, columns = _core.columns(model)
+        estimator._adopt(model, flat=len(columns) == inputs + 1, named=columns[0][0] != "x1")
+        return estimator
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: object) -> BendRegressor:
+        for name in params.keys() - self.get_params().keys():
+            raise ValueError(f"Invalid parameter {name!r} for BendRegressor")
+        vars(self).update(params)
+        return self
+
+    def _options(self, *names: str) -> dict[str, str]:
+        values = {name: getattr(self, name) for name in names}
+        return {name: _option_text(name, v) for name, v in values.items() if v is not None}
+
+    def _machine(self) -> dict[str, str]:
+        return {} if self.threads is None else {"threads": str(self.threads)}
+
+    def _adopt(self, model: object, *, flat: bool, named: bool) -> None:
+        inputs, columns = _core.columns(model)
+        self._model = model
+        self._shape = () if flat else (len(columns) - inputs,)
+        self.n_features_in_ = inputs
+        self.report_ = _core.report(model)
+        vars(self).pop("feature_names_in_", None)
+        if named:
+            self.feature_names_in_ = np.array([c[0] for c in columns[:inputs]], dtype=object)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "_model"):
+            theirs = sys.modules.get("sklearn.exceptions")
+            error = theirs.NotFittedError if theirs else NotFittedError
+            raise error("This BendRegressor is not fitted yet; call fit first")
+
+    def _inputs(self, X: Any) -> Array:
+        """A data frame's columns are matched by name, as on the command line."""
+        self._check_fitted()
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_") and column_names(X):
+            missing = [name for name in self.feature_names_in_ if name not in X.columns]
+            if missing:
+                raise ValueError(f"X lacks the columns {missing}, which the model needs")
+            if list(X.columns) != list(self.feature_names_in_):
+                X = X[list(self.feature_names_in_)]
+        x = matrix(X)
+        if x.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {x.shape[1]} features, but BendRegressor is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return x
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_model" in state:
+            state["_model"] = _core.save(self._model)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_model" in state:
+            self._model = _core.load(state["_model"], False)
+
+    def __repr__(self) -> str:
+        named = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not None)
+        return f"BendRegressor({', '.join(named)})"
+
+    def __sklearn_tags__(self) -> object:
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="regressor",
+            target_tags=TargetTags(required=True, multi_output=True),
+            regressor_tags=RegressorTags(),
+        )
