@@ -25,3 +25,4 @@ if installing
 endif
 
 subdir('src')
+subdir('bench')
