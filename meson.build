@@ -26,3 +26,6 @@ endif
 
 subdir('src')
 subdir('bench')
+if installing and not get_option('tests').disabled()
+  subdir('tests')
+endif

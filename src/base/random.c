@@ -26,18 +26,11 @@ double bf_random_normal(bf_random *random)
     return radius * cos(2 * M_PI * bf_random_uniform(random));
 }
 
-/* Fisher and Yates, inside out. Multiplying by the bound leaves a place in the high word and
- * enough unused bits in the low word for the next place. */
-void bf_random_order(bf_random random, const uint32_t *items, int64_t count, uint32_t *order)
+bf_shuffle bf_shuffle_new(bf_random random, int64_t count)
 {
-    uint64_t bits = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (i % 2 == 0)
-            bits = next(&random);
-        __uint128_t product = (__uint128_t)bits * (uint64_t)(i + 1);
-        uint64_t place = (uint64_t)(product >> 64);
-        bits = (uint64_t)product;
-        order[i] = order[place];
-        order[place] = items ? items[i] : (uint32_t)i;
-    }
+    uint32_t bits = 1;
+    while (INT64_C(1) << 2 * bits < count)
+        bits++;
+    uint32_t high = (uint32_t)((count + (INT64_C(1) << bits) - 1) >> bits);
+    return (bf_shuffle){(uint32_t)count, high, bits, (uint32_t)next(&random)};
 }

@@ -23,5 +23,38 @@ bf_random bf_random_stream(uint64_t seed, bf_purpose purpose, int64_t member, in
 double bf_random_uniform(bf_random *random); /* in (0, 1) */
 double bf_random_normal(bf_random *random);
 
-/* Writes items[0..count), or 0..count if `items` is null, to `order` in a random order. */
-void bf_random_order(bf_random random, const uint32_t *items, int64_t count, uint32_t *order);
+/* A random order of [0, count) as a function of the place, so that threads need not share a list:
+ * a Feistel network on a rectangle of `high` x 2^bits numbers (Black and Rogaway 2002). The few
+ * that land past the end go through again. */
+typedef struct bf_shuffle {
+    uint32_t count, high, bits, key;
+} bf_shuffle;
+
+bf_shuffle bf_shuffle_new(bf_random random, int64_t count);
+
+static inline uint32_t bf_scramble(uint32_t value)
+{
+    value *= 0x9e3779b1U;
+    return ((value ^ (value >> 15)) * 0x85ebca6bU) >> 16;
+}
+
+/* One pass through the network; the result may be past the end. */
+static inline uint32_t bf_shuffle_once(bf_shuffle s, uint32_t place)
+{
+    uint32_t mask = (1U << s.bits) - 1, high = place >> s.bits, low = place & mask;
+    for (uint32_t round = 1; round <= 5; round++) {
+        uint32_t key = s.key * (2 * round + 1) + round * 0x632be5abU;
+        high += bf_scramble(low ^ key) * s.high >> 16;
+        high -= high >= s.high ? s.high : 0;
+        low ^= bf_scramble(high + ~key) & mask;
+    }
+    return high << s.bits | low;
+}
+
+/* Finishes what bf_shuffle_once began. */
+static inline uint32_t bf_shuffle_settle(bf_shuffle s, uint32_t value)
+{
+    while (value >= s.count)
+        value = bf_shuffle_once(s, value);
+    return value;
+}

@@ -7,11 +7,14 @@
 
 #include <math.h>
 
-enum { MAX_SHARES = 64 };
+enum { MAX_SHARES = 64, LEAST_LOOK_UP = 64 };
 
 typedef struct desk {
-    bf_tile tile;
+    _Alignas(64) bf_tile tile;
     double *gathered;
+    /* The numbers of the rows at some places of one shuffle. */
+    uint32_t *numbers, key;
+    bf_range known;
 } desk;
 
 typedef struct loss {
@@ -24,7 +27,6 @@ typedef struct loss {
     double *sums[MAX_SHARES]; /* each share's gradient, then its loss */
 } loss;
 
-/* On one cache line, which is all that another thread must fetch to begin. */
 typedef struct request {
     _Alignas(64) const loss *self;
     const double *theta;
@@ -45,11 +47,26 @@ static int64_t count_shares(const loss *self, int64_t rows)
     return shares;
 }
 
-static bf_pass forward(const loss *self, int seat, const double *theta, const uint32_t *order,
-                       bf_range rows)
+/* Null if the rows are simply those of the range. Small batches share one look-up. */
+static const uint32_t *row_numbers(const loss *self, desk *own, bf_shuffle shuffle, bf_range rows)
+{
+    if (shuffle.count == 0)
+        return self->rows->index ? self->rows->index + rows.first : NULL;
+    if (own->key != shuffle.key || rows.first < own->known.first ||
+        rows.first + rows.count > own->known.first + own->known.count) {
+        own->key = shuffle.key;
+        own->known = (bf_range){
+            rows.first, bf_min(bf_max(rows.count, LEAST_LOOK_UP), shuffle.count - rows.first)};
+        self->objective.job->kernels->shuffled(shuffle, self->rows->index, own->known.first,
+                                               own->known.count, own->numbers);
+    }
+    return own->numbers + (rows.first - own->known.first);
+}
+
+static bf_pass gather(const loss *self, desk *own, const double *theta, const uint32_t *numbers,
+                      bf_range rows)
 {
     const bf_samples *samples = self->rows->samples;
-    const desk *own = &self->desks[seat];
     bf_pass pass = {.network = self->network,
                     .kernels = self->objective.job->kernels,
                     .tile = &own->tile,
@@ -57,12 +74,10 @@ static bf_pass forward(const loss *self, int seat, const double *theta, const ui
                     .transposed = self->transposed,
                     .x = {own->gathered, samples->pitch},
                     .rows = rows.count};
-    if (order && rows.count > 1)
-        pass.kernels->gather(samples->values, samples->pitch, order + rows.first, rows.count,
-                             own->gathered);
+    if (numbers && rows.count > 1)
+        pass.kernels->gather(samples->values, samples->pitch, numbers, rows.count, own->gathered);
     else
-        pass.x.data = samples->values + (order ? order[rows.first] : rows.first) * samples->pitch;
-    bf_forward(&pass);
+        pass.x.data = samples->values + (numbers ? *numbers : rows.first) * samples->pitch;
     return pass;
 }
 
@@ -84,18 +99,44 @@ static double find_residuals(const bf_samples *samples, const bf_pass *pass)
     return squares;
 }
 
-/* Shuffled rows lie anywhere in memory, so each tile asks for those of the next. A batch's order
- * always lists all of the objective's rows. */
-static void fetch_ahead(const loss *self, const uint32_t *order, bf_range tile)
+/* Shuffled rows lie anywhere in memory. Asking for many at once stalls, so they are asked for in
+ * parts, between the steps of the tile before. */
+static void fetch(const bf_samples *samples, const uint32_t *numbers, bf_range part)
 {
-    const bf_samples *samples = self->rows->samples;
-    int64_t end = bf_min(tile.first + 2 * tile.count, self->rows->count);
-    for (int64_t i = tile.first + tile.count; order && i < end; i++) {
-        const double *row = samples->values + order[i] * samples->pitch;
-        for (int64_t j = 0; j < bf_min(samples->pitch, 32); j += BF_LINE)
+    for (int64_t i = part.first; i < part.first + part.count; i++) {
+        const double *row = samples->values + numbers[i] * samples->pitch;
+        for (int64_t j = 0; j < bf_min(samples->pitch - 2, 32); j += BF_LINE)
             __builtin_prefetch(row + j, 0, 2);
         __builtin_prefetch(row + samples->pitch - 1, 0, 2);
     }
+}
+
+typedef struct tile_work {
+    bf_range rows;
+    int64_t next;  /* where this thread's next tile is likely to start */
+    double factor; /* and the rest as for bf_backward; with no sums, only the loss is found */
+    bool add;
+    double *sums;
+} tile_work;
+
+/* Returns the weighted sum of squares. */
+static double run_tile(const loss *self, desk *own, const double *theta, bf_shuffle shuffle,
+                       tile_work work)
+{
+    const bf_samples *samples = self->rows->samples;
+    bf_pass pass = gather(self, own, theta, row_numbers(self, own, shuffle, work.rows), work.rows);
+    int64_t ahead = shuffle.count ? bf_clamp(shuffle.count - work.next, 0, work.rows.count) : 0;
+    const uint32_t *numbers =
+        ahead ? row_numbers(self, own, shuffle, (bf_range){work.next, ahead}) : NULL;
+    if (numbers)
+        fetch(samples, numbers, (bf_range){0, ahead / 2});
+    bf_forward(&pass);
+    if (numbers)
+        fetch(samples, numbers, (bf_range){ahead / 2, ahead - ahead / 2});
+    double squares = find_residuals(samples, &pass);
+    if (work.sums)
+        bf_backward(&pass, work.factor, work.add, work.sums);
+    return squares;
 }
 
 static void run_share(void *argument, int64_t share, int seat)
@@ -104,18 +145,17 @@ static void run_share(void *argument, int64_t share, int seat)
     const loss *self = r->self;
     double *sums = share == 0 && r->gradient ? r->gradient : self->sums[share];
     bf_range rows = bf_part(r->batch.count, r->shares, share);
-    int64_t tiles = bf_divide_up(rows.count, self->objective.tile_rows);
+    int64_t tiles = bf_divide_up(rows.count, self->objective.tile_rows),
+            first = r->batch.first + rows.first;
     double squares = 0;
     if (tiles == 0 && r->gradient)
         bf_zero(sums, self->network->size);
     for (int64_t t = 0; t < tiles; t++) {
-        bf_range tile = bf_part(rows.count, tiles, t);
-        tile.first += r->batch.first + rows.first;
-        bf_pass pass = forward(self, seat, r->theta, r->batch.order, tile);
-        fetch_ahead(self, r->batch.order, tile);
-        squares += find_residuals(self->rows->samples, &pass);
-        if (r->gradient)
-            bf_backward(&pass, 2 / r->batch.divisor, t > 0, sums);
+        tile_work work = {bf_part(rows.count, tiles, t), 0, 2 / r->batch.divisor, t > 0,
+                          r->gradient ? sums : NULL};
+        work.rows.first += first;
+        work.next = t + 1 < tiles ? work.rows.first + work.rows.count : first + r->batch.count;
+        squares += run_tile(self, &self->desks[seat], r->theta, r->batch.shuffle, work);
     }
     sums[r->gradient ? self->network->size : 0] = squares;
 }
@@ -155,14 +195,15 @@ static double evaluate(bf_objective *objective, const double *theta, bf_batch ba
 static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
 {
     loss *self = (loss *)objective;
-    bf_range rows = {batch.first, batch.count};
+
     if (batch.count > 1)
         prepare(objective, theta);
-    bf_pass pass = forward(self, 0, theta, batch.order, rows);
-    fetch_ahead(self, batch.order, rows);
-    double squares = find_residuals(self->rows->samples, &pass);
-    bf_backward(&pass, -2 * rate / batch.divisor, true, theta);
-    return squares / batch.divisor;
+    tile_work work = {{batch.first, batch.count},
+                      batch.first + batch.count,
+                      -2 * rate / batch.divisor,
+                      true,
+                      theta};
+    return run_tile(self, self->desks, theta, batch.shuffle, work) / batch.divisor;
 }
 
 static void list_active(const bf_objective *objective, int64_t *active)
@@ -199,7 +240,10 @@ static void linearise(bf_objective *objective, int seat, const double *theta, bf
     const loss *self = (const loss *)objective;
     const bf_samples *samples = self->rows->samples;
     const bf_layer *last = &self->network->layers[self->network->depth];
-    bf_pass pass = forward(self, seat, theta, self->rows->index, rows);
+    desk *own = &self->desks[seat];
+    bf_pass pass =
+        gather(self, own, theta, row_numbers(self, own, objective->all.shuffle, rows), rows);
+    bf_forward(&pass);
     const double *outputs = pass.tile->values[self->network->depth];
     for (int64_t k = 0; k < samples->outputs; k++) {
         bf_differentiate(&pass, k);
@@ -236,11 +280,12 @@ static void allocate_scratch(bf_pool *pool, loss *self, int64_t batch_rows)
     self->transposed = bf_doubles(pool, network->transposed_size);
     self->desks = bf_allocate(pool, seats, sizeof *self->desks);
     for (int seat = 0; seat < seats; seat++) {
+        uint32_t *numbers = bf_allocate(pool, bf_max(rows, LEAST_LOOK_UP), sizeof *numbers);
         double *gathered = bf_doubles(pool, rows * self->rows->samples->pitch);
         double *memory = bf_doubles(pool, bf_tile_doubles(network, rows));
         if (!memory)
             return;
-        self->desks[seat].gathered = gathered;
+        self->desks[seat] = (desk){.gathered = gathered, .numbers = numbers};
         bf_tile_place(&self->desks[seat].tile, network, rows, memory);
     }
 }
@@ -260,7 +305,7 @@ bf_objective *bf_loss_new(const bf_job *job, bf_pool *pool, const bf_network *ne
         .mask = penalty_mask(pool, network),
         .groups = network->layers[0].inputs,
         .group_size = network->layers[0].pitch,
-        .all = {rows->index, 0, rows->count, (double)outputs * rows->weight},
+        .all = {.count = rows->count, .divisor = (double)outputs * rows->weight},
         .loss = evaluate,
         .descend = descend,
         .descent_rows = job->processes ? -1 : bf_tile_rows(network),

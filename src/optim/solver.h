@@ -3,12 +3,13 @@
 
 #include "base/job.h"
 #include "base/pool.h"
+#include "base/random.h"
 #include "base/size.h"
 
-/* Rows order[first..first + count) or, with no order, the rows of those numbers. `divisor` is the
- * number that their weighted sum of squares is divided by. */
+/* A range of the objective's rows, in their own order or, if its count is not 0, the shuffle's.
+ * `divisor` is the number that their weighted sum of squares is divided by. */
 typedef struct bf_batch {
-    const uint32_t *order;
+    bf_shuffle shuffle;
     int64_t first, count;
     double divisor;
 } bf_batch;

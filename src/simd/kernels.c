@@ -123,6 +123,20 @@ static void bumps(const double *point, int64_t inputs, const double *centres, in
     apply(exponential, out, pitch);
 }
 
+static void shuffled(bf_shuffle shuffle, const uint32_t *items, int64_t first, int64_t count,
+                     uint32_t *restrict out)
+{
+    uint32_t past = 0;
+    for (uint32_t i = 0; i < (uint32_t)count; i++) {
+        out[i] = bf_shuffle_once(shuffle, (uint32_t)first + i);
+        past |= out[i] >= shuffle.count;
+    }
+    for (int64_t i = 0; past && i < count; i++)
+        out[i] = bf_shuffle_settle(shuffle, out[i]);
+    for (int64_t i = 0; items && i < count; i++)
+        out[i] = items[out[i]];
+}
+
 static void gather(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
                    double *out)
 {
@@ -175,8 +189,8 @@ static void adam(const bf_adam_step *step, const double *restrict gradient, doub
     }
 }
 
-#define TABLE_NAMED(name)                                                             \
-    const bf_kernels bf_kernels_##name = {#name, activations, output,  bumps, gather, \
-                                          outer, combine,     penalty, adam}
+#define TABLE_NAMED(name)                                                                  \
+    const bf_kernels bf_kernels_##name = {#name,  activations, output,  bumps,   shuffled, \
+                                          gather, outer,       combine, penalty, adam}
 #define TABLE(name) TABLE_NAMED(name)
 TABLE(INSTRUCTIONS);

@@ -2,6 +2,8 @@
  * resulting tables is chosen at run time. */
 #pragma once
 
+#include "base/random.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -51,6 +53,9 @@ typedef struct bf_kernels {
     /* out[i] = exp(factor * |point - centres[:, i]|^2), for i below `pitch` */
     void (*bumps)(const double *point, int64_t inputs, const double *centres, int64_t pitch,
                   double factor, double *out);
+    /* The items at places first, first + 1, ... of a shuffled list; a null list is 0, 1, ... */
+    void (*shuffled)(bf_shuffle shuffle, const uint32_t *items, int64_t first, int64_t count,
+                     uint32_t *out);
     /* Copies the chosen rows; may read and write up to one line past their ends. */
     void (*gather)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
                    double *out);

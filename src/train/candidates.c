@@ -84,7 +84,7 @@ static bf_recipe recipe_in_row(const bf_fit *fit, int row, double rows)
     bool momentum = bf_is_set(options, BF_OPT_MOMENTUM) && table[row].solver->stochastic;
     bf_recipe recipe = bf_plain_recipe(momentum ? &bf_sgd : table[row].solver, rows);
     recipe.hidden.units[0] = table[row].units;
-    recipe.epochs = table[row].epochs;
+    recipe.epochs = table[row].epochs * (momentum ? 5 : 1); /* sgd is that much slower than adam */
     recipe.falling = true;
     if (recipe.solver->stochastic)
         recipe.batch = bf_clamp((int64_t)(rows / 12), 8, recipe.batch);

@@ -20,7 +20,7 @@ typedef struct run {
     bf_descent descent;
     bf_objective *validation; /* may be null */
     const bf_rows *rows;
-    uint32_t *order; /* null if the rows keep theirs */
+    bf_shuffle shuffle;
     int64_t total, batch, updates_planned, updates_done;
     int64_t work, row_work;
     int64_t history_stride, history_next;
@@ -52,7 +52,7 @@ static bf_batch own_rows(const run *r, int64_t first, int64_t count)
     bf_batch batch = r->descent.objective->all;
     if (count == r->total)
         return batch;
-    batch.order = r->order ? r->order : batch.order;
+    batch.shuffle = r->shuffle;
     batch.divisor *= (double)count / (double)r->total;
     batch.first = first;
     batch.count = count;
@@ -69,10 +69,10 @@ static double run_epoch(run *r)
 {
     const bf_recipe *recipe = r->recipe;
     bf_checkpoint *at = r->at;
-    if (r->order)
-        bf_random_order(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
-                                         recipe->member + bf_rank(r->job), at->epochs),
-                        r->rows->index, r->rows->count, r->order);
+    if (recipe->shuffle && r->batch < r->total)
+        r->shuffle = bf_shuffle_new(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
+                                                     recipe->member + bf_rank(r->job), at->epochs),
+                                    r->rows->count);
     int64_t first = at->position;
     double sum = 0;
     do {
@@ -199,8 +199,7 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->usual_loss = largest_squared_target(r->model);
     prepare_checkpoint(r->model, recipe, r->total);
     prepare_history(r);
-    if (recipe->shuffle && r->batch < r->total)
-        r->order = bf_allocate(pool, r->rows->count, sizeof *r->order);
+
     r->descent = (bf_descent){
         .objective = bf_loss_new(r->job, pool, network, r->rows, bf_min(r->batch, r->rows->count)),
         .settings = recipe->settings,

@@ -9,6 +9,7 @@
 #include "linalg/lapack.h"
 #include "model/interval.h"
 #include "model/predict.h"
+#include "simd/kernels.h"
 #include "train/fit.h"
 
 enum { EXACT_ROWS = 4096, TUNING_ROWS = 2048, SUBSET_CENTRES = 1024 };
@@ -51,8 +52,9 @@ static centres choose_centres(const bf_fit *fit, int64_t most)
     c.bumps.values = bf_doubles(fit->pool, inputs * bf_whole_lines(count));
     if (!c.bumps.values)
         return c;
-    bf_random_order(bf_random_stream(bf_seed(fit->options), BF_FOR_START, 0, 0), train->index,
-                    train->count, order);
+    fit->job->kernels->shuffled(
+        bf_shuffle_new(bf_random_stream(bf_seed(fit->options), BF_FOR_START, 0, 0), train->count),
+        train->index, 0, train->count, order);
     for (int64_t i = 0; i < train->count && c.rows.count < most; i++)
         add_centre(&c, index, train->count > most ? order[i] : (uint32_t)bf_row_number(train, i));
     c.rows.total = (double)c.rows.count;

@@ -43,7 +43,7 @@ static double safe_rate(const bf_recipe *recipe, const bf_activation *activation
     double value = recipe->start == BF_START_SMALL ? activation->value_at_zero : 1;
     if (recipe->start == BF_START_SMALL && recipe->hidden.depth == 1 && activation->bend)
         value = 0; /* that start keeps the sum of the values near 1 */
-    return 0.05 * (1 - recipe->settings.momentum) / (1 + units * value * value / 8);
+    return 0.05 * sqrt(1 - recipe->settings.momentum) / (1 + units * value * value / 8);
 }
 
 void bf_complete_recipe(bf_recipe *recipe, double rows)

@@ -91,9 +91,12 @@ static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe
     for (int64_t unit = 0; w && unit < layer->units; unit++) {
         draw_direction(&a, recipe->steepness, random, w);
         double fraction = ((double)unit + 0.5) / (double)layer->units;
-        model->theta[layer->biases + unit] = recipe->start == BF_START_EVEN
-                                                 ? -along(&a, w, w[0] < 0 ? 1 - fraction : fraction)
-                                                 : -bf_dot(w, a.values + unit * a.inputs, a.inputs);
+        /* Just beside its row, so that a kinked unit is alive there. */
+        double beside = 0.1 * bf_random_uniform(random);
+        model->theta[layer->biases + unit] =
+            recipe->start == BF_START_EVEN
+                ? -along(&a, w, w[0] < 0 ? 1 - fraction : fraction)
+                : beside - bf_dot(w, a.values + unit * a.inputs, a.inputs);
         for (int64_t j = 0; j < a.inputs; j++)
             model->theta[bf_weight_at(layer, j, unit)] = w[j];
     }
