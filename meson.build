@@ -11,7 +11,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DBENDFIT_VERSION="@0@"'.format(meson.project_version()),
-  cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-fno-math-errno'),
+  cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes', '-fno-math-errno', '-mprfchw'),
   language: 'c',
 )
 

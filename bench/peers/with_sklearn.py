@@ -1,12 +1,10 @@
 """scikit-learn's MLPRegressor. Its loss has a factor of one half, so its rate is doubled."""
 
-import warnings
 from typing import Any
 
 from problem import RATE, Predictor, Problem, Trainer
 from sklearn.neural_network import MLPRegressor
 
-warnings.simplefilter("ignore")
 
 
 def started(p: Problem) -> Any:

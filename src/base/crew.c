@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-enum { MAX_THREADS = 128, SPINS = 2000, YIELDS = 4000, NAP_NANOSECONDS = 100000 };
+enum { MAX_THREADS = 128, YIELDS = 4000, NAP_NANOSECONDS = 100000 };
 enum { EMPTY, POSTED, TAKEN, DISMISSED };
 
 /* One thread's mailbox, on cache lines of its own. */
@@ -35,19 +35,18 @@ int bf_crew_size(const bf_crew *crew)
     return crew ? crew->size : 1;
 }
 
-/* Spins, then yields, then sleeps, as a wait grows long. Returns whether it slept. */
-static bool wait_a_little(int64_t round)
+bool bf_wait(int64_t round)
 {
-    if (round < SPINS) {
+    if (round < BF_SPINS) {
 #if defined(__x86_64__)
         __builtin_ia32_pause();
 #endif
-    } else if (round < SPINS + YIELDS) {
+    } else if (round < BF_SPINS + YIELDS) {
         sched_yield();
     } else {
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     }
-    return round >= SPINS + YIELDS;
+    return round >= BF_SPINS + YIELDS;
 }
 
 /* A seat starts with the index of its own number, so repeated work finds its data in cache. */
@@ -78,7 +77,7 @@ static void serve(bf_crew *crew, int seat)
         if (take_and_work(crew, seat))
             round = 0;
         else
-            wait_a_little(round);
+            bf_wait(round);
     }
 }
 
@@ -106,7 +105,7 @@ void bf_crew_each_long(bf_crew *crew, int64_t count, bf_task *task, void (*idle)
         take_and_work(crew, seat);
     for (int seat = 1; seat < seats; seat++)
         for (int64_t round = 0; atomic_load(&crew->posts[seat].state) != EMPTY; round++)
-            if (wait_a_little(round) && idle)
+            if (bf_wait(round) && idle)
                 idle(argument);
 }
 

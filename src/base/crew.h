@@ -3,6 +3,7 @@
  * call. Work is cut up by its shape and never by the crew's size, so results keep their bits. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct bf_crew bf_crew;
@@ -26,3 +27,8 @@ void bf_crew_each(bf_crew *crew, int64_t count, bf_task *task, void *argument);
 /* The same for long tasks: the calling thread calls `idle` while it waits for the others. */
 void bf_crew_each_long(bf_crew *crew, int64_t count, bf_task *task, void (*idle)(void *argument),
                        void *argument);
+
+/* One round of waiting for another thread. It spins for BF_SPINS rounds, then yields, then sleeps.
+ * Returns whether it slept. */
+enum { BF_SPINS = 2000 };
+bool bf_wait(int64_t round);

@@ -38,23 +38,18 @@ static inline uint32_t bf_scramble(uint32_t value)
     return ((value ^ (value >> 15)) * 0x85ebca6bU) >> 16;
 }
 
+/* Short sides mix slowly, and need more rounds. */
+enum { BF_FEW_ROUNDS = 3, BF_MANY_ROUNDS = 5, BF_SHORT_SIDE_BITS = 6 };
+
 /* One pass through the network; the result may be past the end. */
-static inline uint32_t bf_shuffle_once(bf_shuffle s, uint32_t place)
+static inline uint32_t bf_shuffle_once(bf_shuffle s, uint32_t place, uint32_t rounds)
 {
     uint32_t mask = (1U << s.bits) - 1, high = place >> s.bits, low = place & mask;
-    for (uint32_t round = 1; round <= 5; round++) {
+    for (uint32_t round = 1; round <= rounds; round++) {
         uint32_t key = s.key * (2 * round + 1) + round * 0x632be5abU;
         high += bf_scramble(low ^ key) * s.high >> 16;
         high -= high >= s.high ? s.high : 0;
         low ^= bf_scramble(high + ~key) & mask;
     }
     return high << s.bits | low;
-}
-
-/* Finishes what bf_shuffle_once began. */
-static inline uint32_t bf_shuffle_settle(bf_shuffle s, uint32_t value)
-{
-    while (value >= s.count)
-        value = bf_shuffle_once(s, value);
-    return value;
 }

@@ -69,8 +69,13 @@ void bf_product(int64_t m, int64_t n, int64_t k, bf_operand a, bf_operand b, dou
     }
     /* Some releases multiply the old contents by beta = 0, which keeps a NaN. */
     bf_zero(c, n);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)n, (int)k, 1, b.data, (int)b.pitch, a.data, 1, 1,
-                c, 1);
+    bf_add_row_product(n, k, a.data, b, c);
+}
+
+void bf_add_row_product(int64_t n, int64_t k, const double *x, bf_operand b, double *y)
+{
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)n, (int)k, 1, b.data, (int)b.pitch, x, 1, 1, y,
+                1);
 }
 
 void bf_cross_product(int64_t m, int64_t n, int64_t k, double factor, bf_operand a, bf_operand b,

@@ -16,6 +16,9 @@ typedef struct bf_operand {
 void bf_product(int64_t m, int64_t n, int64_t k, bf_operand a, bf_operand b, double *c,
                 int64_t c_pitch);
 
+/* y += x b, where b is k x n, by dgemv. */
+void bf_add_row_product(int64_t n, int64_t k, const double *x, bf_operand b, double *y);
+
 /* c = factor a' b, plus c if `add`, where a is k x m and b is k x n. One row goes by dger. */
 void bf_cross_product(int64_t m, int64_t n, int64_t k, double factor, bf_operand a, bf_operand b,
                       bool add, double *c, int64_t c_pitch);

@@ -7,7 +7,7 @@ int64_t bf_tile_rows(const bf_network *network)
     /* Narrow networks keep their values in the first-level cache. Wide ones cannot, and need
      * enough rows to pay for reading their weights; the more so if those overflow the second. */
     enum { FIRST_LEVEL = 4224, SECOND_LEVEL = 65536, MOST_VALUES = 1 << 20 };
-    int64_t fewest = network->size > SECOND_LEVEL ? 128 : 32;
+    int64_t fewest = network->size > SECOND_LEVEL ? 128 : network->values > 256 ? 64 : 32;
     int64_t rows = bf_clamp(FIRST_LEVEL / network->values, fewest, 256);
     return bf_clamp(MOST_VALUES / network->values, 2, rows);
 }
@@ -36,8 +36,15 @@ void bf_forward(const bf_pass *pass)
     for (int l = 0; l <= last_product; l++) {
         const bf_layer *layer = &network->layers[l];
         double *values = pass->tile->values[l];
-        bf_product(pass->rows, layer->span, layer->inputs + 1, bf_layer_input(pass, l),
-                   (bf_operand){pass->theta + layer->weights, layer->pitch}, values, layer->pitch);
+        bf_operand input = bf_layer_input(pass, l),
+                   weights = {pass->theta + layer->weights, layer->pitch};
+        if (pass->rows == 1) {
+            pass->kernels->copy(pass->theta + layer->biases, values, layer->span);
+            bf_add_row_product(layer->span, layer->inputs, input.data, weights, values);
+        } else {
+            bf_product(pass->rows, layer->span, layer->inputs + 1, input, weights, values,
+                       layer->pitch);
+        }
         if (l < network->depth)
             activation->apply(values, (pass->rows - 1) * layer->pitch + layer->span);
         for (int64_t i = 0; l < last_product && i < pass->rows; i++)

@@ -4,17 +4,16 @@
 
 #include "base/matrix.h"
 #include "model/engine.h"
+#include "model/feed.h"
 
 #include <math.h>
 
-enum { MAX_SHARES = 64, LEAST_LOOK_UP = 64 };
+enum { MAX_SHARES = 64 };
 
 typedef struct desk {
     _Alignas(64) bf_tile tile;
     double *gathered;
-    /* The numbers of the rows at some places of one shuffle. */
-    uint32_t *numbers, key;
-    bf_range known;
+    bf_feed feed;
 } desk;
 
 typedef struct loss {
@@ -47,68 +46,13 @@ static int64_t count_shares(const loss *self, int64_t rows)
     return shares;
 }
 
-/* Null if the rows are simply those of the range. Small batches share one look-up. */
-static const uint32_t *row_numbers(const loss *self, desk *own, bf_shuffle shuffle, bf_range rows)
-{
-    if (shuffle.count == 0)
-        return self->rows->index ? self->rows->index + rows.first : NULL;
-    if (own->key != shuffle.key || rows.first < own->known.first ||
-        rows.first + rows.count > own->known.first + own->known.count) {
-        own->key = shuffle.key;
-        own->known = (bf_range){
-            rows.first, bf_min(bf_max(rows.count, LEAST_LOOK_UP), shuffle.count - rows.first)};
-        self->objective.job->kernels->shuffled(shuffle, self->rows->index, own->known.first,
-                                               own->known.count, own->numbers);
-    }
-    return own->numbers + (rows.first - own->known.first);
-}
-
-static bf_pass gather(const loss *self, desk *own, const double *theta, const uint32_t *numbers,
+static bf_pass gather(const loss *self, desk *own, const double *theta, bf_shuffle shuffle,
                       bf_range rows)
 {
-    const bf_samples *samples = self->rows->samples;
-    bf_pass pass = {.network = self->network,
-                    .kernels = self->objective.job->kernels,
-                    .tile = &own->tile,
-                    .theta = theta,
-                    .transposed = self->transposed,
-                    .x = {own->gathered, samples->pitch},
-                    .rows = rows.count};
-    if (numbers && rows.count > 1)
-        pass.kernels->gather(samples->values, samples->pitch, numbers, rows.count, own->gathered);
-    else
-        pass.x.data = samples->values + (numbers ? *numbers : rows.first) * samples->pitch;
-    return pass;
-}
-
-/* Sets the output layer's delta to the weighted residuals, and returns their sum of squares. */
-static double find_residuals(const bf_samples *samples, const bf_pass *pass)
-{
-    int depth = pass->network->depth;
-    int64_t pitch = pass->network->layers[depth].pitch;
-    double squares = 0;
-    for (int64_t k = 0; k < samples->outputs; k++) {
-        const double *row = pass->x.data, *output = pass->tile->values[depth] + k;
-        double *delta = pass->tile->delta[depth] + k;
-        for (int64_t i = 0; i < pass->rows; i++, row += samples->pitch) {
-            double residual = output[i * pitch] - bf_targets(samples, row)[k];
-            delta[i * pitch] = bf_weight(samples, row) * residual;
-            squares += delta[i * pitch] * residual;
-        }
-    }
-    return squares;
-}
-
-/* Shuffled rows lie anywhere in memory. Asking for many at once stalls, so they are asked for in
- * parts, between the steps of the tile before. */
-static void fetch(const bf_samples *samples, const uint32_t *numbers, bf_range part)
-{
-    for (int64_t i = part.first; i < part.first + part.count; i++) {
-        const double *row = samples->values + numbers[i] * samples->pitch;
-        for (int64_t j = 0; j < bf_min(samples->pitch - 2, 32); j += BF_LINE)
-            __builtin_prefetch(row + j, 0, 2);
-        __builtin_prefetch(row + samples->pitch - 1, 0, 2);
-    }
+    return (bf_pass){self->network,    own->feed.kernels,
+                     &own->tile,       theta,
+                     self->transposed, bf_feed_rows(&own->feed, shuffle, rows, own->gathered),
+                     rows.count};
 }
 
 typedef struct tile_work {
@@ -120,20 +64,19 @@ typedef struct tile_work {
 } tile_work;
 
 /* Returns the weighted sum of squares. */
-static double run_tile(const loss *self, desk *own, const double *theta, bf_shuffle shuffle,
-                       tile_work work)
+static inline double run_tile(const loss *self, desk *own, const double *theta, bf_shuffle shuffle,
+                              tile_work work)
 {
-    const bf_samples *samples = self->rows->samples;
-    bf_pass pass = gather(self, own, theta, row_numbers(self, own, shuffle, work.rows), work.rows);
-    int64_t ahead = shuffle.count ? bf_clamp(shuffle.count - work.next, 0, work.rows.count) : 0;
-    const uint32_t *numbers =
-        ahead ? row_numbers(self, own, shuffle, (bf_range){work.next, ahead}) : NULL;
-    if (numbers)
-        fetch(samples, numbers, (bf_range){0, ahead / 2});
+    bf_pass pass = gather(self, own, theta, shuffle, work.rows);
+    if (shuffle.count > 0)
+        bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 0);
     bf_forward(&pass);
-    if (numbers)
-        fetch(samples, numbers, (bf_range){ahead / 2, ahead - ahead / 2});
-    double squares = find_residuals(samples, &pass);
+    if (shuffle.count > 0)
+        bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 1);
+    int depth = self->network->depth;
+    double squares =
+        bf_residuals(self->rows->samples, pass.x.data, pass.rows, own->tile.values[depth],
+                     self->network->layers[depth].pitch, own->tile.delta[depth]);
     if (work.sums)
         bf_backward(&pass, work.factor, work.add, work.sums);
     return squares;
@@ -241,8 +184,7 @@ static void linearise(bf_objective *objective, int seat, const double *theta, bf
     const bf_samples *samples = self->rows->samples;
     const bf_layer *last = &self->network->layers[self->network->depth];
     desk *own = &self->desks[seat];
-    bf_pass pass =
-        gather(self, own, theta, row_numbers(self, own, objective->all.shuffle, rows), rows);
+    bf_pass pass = gather(self, own, theta, objective->all.shuffle, rows);
     bf_forward(&pass);
     const double *outputs = pass.tile->values[self->network->depth];
     for (int64_t k = 0; k < samples->outputs; k++) {
@@ -260,7 +202,7 @@ static void linearise(bf_objective *objective, int seat, const double *theta, bf
     }
 }
 
-static double *penalty_mask(bf_pool *pool, const bf_network *network)
+double *bf_penalty_mask(bf_pool *pool, const bf_network *network)
 {
     double *mask = bf_doubles(pool, network->size);
     for (int l = 0; mask && l <= network->depth; l++)
@@ -280,12 +222,12 @@ static void allocate_scratch(bf_pool *pool, loss *self, int64_t batch_rows)
     self->transposed = bf_doubles(pool, network->transposed_size);
     self->desks = bf_allocate(pool, seats, sizeof *self->desks);
     for (int seat = 0; seat < seats; seat++) {
-        uint32_t *numbers = bf_allocate(pool, bf_max(rows, LEAST_LOOK_UP), sizeof *numbers);
+        bf_feed feed = bf_feed_new(self->objective.job, pool, self->rows, rows);
         double *gathered = bf_doubles(pool, rows * self->rows->samples->pitch);
         double *memory = bf_doubles(pool, bf_tile_doubles(network, rows));
         if (!memory)
             return;
-        self->desks[seat] = (desk){.gathered = gathered, .numbers = numbers};
+        self->desks[seat] = (desk){.gathered = gathered, .feed = feed};
         bf_tile_place(&self->desks[seat].tile, network, rows, memory);
     }
 }
@@ -302,7 +244,7 @@ bf_objective *bf_loss_new(const bf_job *job, bf_pool *pool, const bf_network *ne
         .job = job,
         .size = network->size,
         .head = network->layers[network->depth].weights,
-        .mask = penalty_mask(pool, network),
+        .mask = bf_penalty_mask(pool, network),
         .groups = network->layers[0].inputs,
         .group_size = network->layers[0].pitch,
         .all = {.count = rows->count, .divisor = (double)outputs * rows->weight},

@@ -10,3 +10,6 @@
  * Null on an error. It borrows its arguments. */
 bf_objective *bf_loss_new(const bf_job *job, bf_pool *pool, const bf_network *network,
                           const bf_rows *rows, int64_t batch_rows);
+
+/* 1 for the weights and 0 for the biases. */
+double *bf_penalty_mask(bf_pool *pool, const bf_network *network);

@@ -5,20 +5,18 @@
 #include "simd/kernels.h"
 
 /* Returns whether all values were usable. */
-static bool scale_row(const bendfit_model *model, const double *x, double *u)
+static inline bool scale_rows(const bf_query *query, bendfit_matrix x, double *u)
 {
-    int64_t inputs = model->inputs, faults = 0;
-    if (model->logarithms) {
-        for (int64_t j = 0; j < inputs; j++)
-            u[j] = model->columns[j].logarithm ? log(x[j]) : x[j];
-        x = u;
+    const bendfit_model *model = query->model;
+    if (x.column_stride != 1 || model->logarithms) {
+        bf_read_rows(&x, (bf_range){0, x.rows}, u, query->pitch);
+        for (int64_t j = 0; model->logarithms && j < x.columns; j++)
+            for (int64_t i = 0; model->columns[j].logarithm && i < x.rows; i++)
+                u[i * query->pitch + j] = log(u[i * query->pitch + j]);
+        x = (bendfit_matrix){u, x.rows, x.columns, query->pitch, 1};
     }
-    for (int64_t j = 0; j < inputs; j++) {
-        faults += !(fabs(x[j]) <= BF_LARGEST);
-        u[j] = (x[j] - model->shifts[j]) * model->factors[j];
-    }
-    u[inputs] = 1;
-    return faults == 0;
+    return query->kernels->scale(x.data, x.row_stride, x.rows, x.columns, model->shifts,
+                                 model->factors, BF_LARGEST, u, query->pitch);
 }
 
 /* d scaled / d value, and d value / d scaled. */
@@ -80,9 +78,9 @@ static bf_query row_query(const bf_kernels *kernels, const bendfit_model *model,
 bool bf_predict_row(bf_error *error, const bf_kernels *kernels, const bendfit_model *model,
                     double *memory, const double *x, double *y, double *jacobian)
 {
-    if (!scale_row(model, x, memory))
-        return find_fault(error, model, &(bendfit_matrix){x, 1, model->inputs, 0, 1});
     bf_query query = row_query(kernels, model, memory);
+    if (!scale_rows(&query, bendfit_rows(x, 1, model->inputs), memory))
+        return find_fault(error, model, &(bendfit_matrix){x, 1, model->inputs, 0, 1});
     query.y = y;
     query.jacobian = jacobian;
     model->family->evaluate(&query);
@@ -150,14 +148,9 @@ static void predict_user_tile(const batch *b, desk *own, bf_query query, int64_t
 {
     const bendfit_model *model = query.model;
     const bendfit_matrix *x = b->x;
-    bool in_place = x->column_stride != 1, usable = true;
-    if (in_place)
-        bf_read_rows(x, (bf_range){first, query.rows}, own->x, query.pitch);
-    for (int64_t i = 0; i < query.rows; i++) {
-        double *u = own->x + i * query.pitch;
-        usable &= scale_row(model, in_place ? u : x->data + (first + i) * x->row_stride, u);
-    }
-    if (!usable) {
+    bendfit_matrix tile = {x->data + first * x->row_stride, query.rows, x->columns, x->row_stride,
+                           x->column_stride};
+    if (!scale_rows(&query, tile, own->x)) {
         own->faulty = true;
         return;
     }

@@ -123,16 +123,26 @@ static void bumps(const double *point, int64_t inputs, const double *centres, in
     apply(exponential, out, pitch);
 }
 
+INLINE void shuffle_places(bf_shuffle shuffle, uint32_t rounds, uint32_t first, uint32_t count,
+                           uint32_t *restrict out)
+{
+    uint32_t past = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = bf_shuffle_once(shuffle, first + i, rounds);
+        past |= out[i] >= shuffle.count;
+    }
+    for (uint32_t i = 0; past && i < count; i++)
+        while (out[i] >= shuffle.count)
+            out[i] = bf_shuffle_once(shuffle, out[i], rounds);
+}
+
 static void shuffled(bf_shuffle shuffle, const uint32_t *items, int64_t first, int64_t count,
                      uint32_t *restrict out)
 {
-    uint32_t past = 0;
-    for (uint32_t i = 0; i < (uint32_t)count; i++) {
-        out[i] = bf_shuffle_once(shuffle, (uint32_t)first + i);
-        past |= out[i] >= shuffle.count;
-    }
-    for (int64_t i = 0; past && i < count; i++)
-        out[i] = bf_shuffle_settle(shuffle, out[i]);
+    if (shuffle.bits > BF_SHORT_SIDE_BITS)
+        shuffle_places(shuffle, BF_FEW_ROUNDS, (uint32_t)first, (uint32_t)count, out);
+    else
+        shuffle_places(shuffle, BF_MANY_ROUNDS, (uint32_t)first, (uint32_t)count, out);
     for (int64_t i = 0; items && i < count; i++)
         out[i] = items[out[i]];
 }
@@ -140,10 +150,56 @@ static void shuffled(bf_shuffle shuffle, const uint32_t *items, int64_t first, i
 static void gather(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
                    double *out)
 {
-    enum { PIECE = 4 };
-    for (int64_t i = 0; i < count; i++)
-        for (int64_t j = 0; j < pitch; j += PIECE)
-            __builtin_memcpy(out + i * pitch + j, table + rows[i] * pitch + j, PIECE * sizeof *out);
+    for (int64_t i = 0; i < count; i++, out += pitch) {
+        const double *row = table + rows[i] * pitch;
+        int64_t j = 0;
+        for (; j + LANES < pitch; j += LANES)
+            store(out + j, load(row + j));
+        j = pitch > LANES ? pitch - LANES : 0; /* the last vector touches no further line */
+        store(out + j, load(row + j));
+    }
+}
+
+/* The processor follows a long row by itself, once it has seen the start. */
+static void fetch(const double *table, int64_t pitch, const uint32_t *rows, int64_t count)
+{
+    int64_t last = (pitch < 32 ? pitch : 32) - 1;
+    for (int64_t i = 0; i < count; i++) {
+        const double *row = table + rows[i] * pitch;
+        for (int64_t j = 0; j < last - 1; j += 8)
+            __builtin_prefetch(row + j, 0, 2);
+        __builtin_prefetch(row + last, 0, 2);
+    }
+}
+
+/* Unlike memcpy's, these stores are whole vectors, which the next loads can read at once. */
+static void copy(const double *from, double *to, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LANES) {
+        store(to + i, load(from + i));
+        __asm__(""); /* or the compiler would call memcpy */
+    }
+}
+
+static bool scale(const double *x, int64_t x_pitch, int64_t rows, int64_t columns,
+                  const double *shifts, const double *factors, double largest, double *u,
+                  int64_t u_pitch)
+{
+    vec faults = splat(0);
+    bool usable = true;
+    for (int64_t i = 0; i < rows; i++, x += x_pitch, u += u_pitch) {
+        int64_t j = 0;
+        for (; j + LANES <= columns; j += LANES) {
+            faults += where(~(bits)(magnitude(load(x + j)) <= largest), splat(1));
+            store(u + j, (load(x + j) - load(shifts + j)) * load(factors + j));
+        }
+        for (; j < columns; j++) {
+            usable &= fabs(x[j]) <= largest;
+            u[j] = (x[j] - shifts[j]) * factors[j];
+        }
+        u[columns] = 1;
+    }
+    return usable && total(faults) == 0;
 }
 
 static void outer(const double *left, int64_t rows, const double *right, int64_t columns,
@@ -189,8 +245,19 @@ static void adam(const bf_adam_step *step, const double *restrict gradient, doub
     }
 }
 
-#define TABLE_NAMED(name)                                                                  \
-    const bf_kernels bf_kernels_##name = {#name,  activations, output,  bumps,   shuffled, \
-                                          gather, outer,       combine, penalty, adam}
+#define TABLE_NAMED(set)                                             \
+    const bf_kernels bf_kernels_##set = {.name = #set,               \
+                                         .activations = activations, \
+                                         .output = output,           \
+                                         .bumps = bumps,             \
+                                         .shuffled = shuffled,       \
+                                         .gather = gather,           \
+                                         .fetch = fetch,             \
+                                         .outer = outer,             \
+                                         .copy = copy,               \
+                                         .scale = scale,             \
+                                         .combine = combine,         \
+                                         .penalty = penalty,         \
+                                         .adam = adam}
 #define TABLE(name) TABLE_NAMED(name)
 TABLE(INSTRUCTIONS);

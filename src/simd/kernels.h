@@ -59,9 +59,17 @@ typedef struct bf_kernels {
     /* Copies the chosen rows; may read and write up to one line past their ends. */
     void (*gather)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
                    double *out);
+    /* Starts to bring the chosen rows into cache. */
+    void (*fetch)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count);
     /* out[i, j] = left[i] * right[j]; may read and write up to one line past their ends. */
     void (*outer)(const double *left, int64_t rows, const double *right, int64_t columns,
                   double *out);
+    void (*copy)(const double *from, double *to, int64_t count);
+    /* Sets u = (x - shifts) * factors, followed by a 1, for each row; `x` may be `u`. Returns
+     * whether every x is at most `largest` in size. */
+    bool (*scale)(const double *x, int64_t x_pitch, int64_t rows, int64_t columns,
+                  const double *shifts, const double *factors, double largest, double *u,
+                  int64_t u_pitch);
     /* y = a x + b y */
     void (*combine)(double a, const double *x, double b, double *y, int64_t count);
     /* Returns |mask theta|^2 and, unless it is null, adds factor * mask * theta to gradient. */

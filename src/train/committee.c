@@ -12,6 +12,7 @@ bf_member bf_new_member(const bf_fit *fit, const bf_recipe *recipe, const bf_spl
                         .early_stop = asked && split->held_out.total > 0,
                         .share = 1};
     member.recipe.member = number;
+    member.recipe.alone = false;
     return member;
 }
 

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "model/loss.h"
 #include "model/predict.h"
+#include "model/slices.h"
 #include "train/recipe.h"
 
 /* Multiply-adds between looks at the clock: a few milliseconds. */
@@ -12,19 +13,27 @@ static const int64_t POLL_WORK = 100000000;
  * of a fit that recovers can leap, so only the end is held to the tighter bound. */
 static const double RUNAWAY = 1e12, RUINED = 100;
 
+/* How far the updates have come. Threads that run in step each keep a copy. */
+typedef struct course {
+    int64_t position, updates; /* the second counts from the start of this run */
+    double loss, sum;          /* of the last batch, and over the epoch's rows */
+    double usual_loss;
+} course;
+
 typedef struct run {
     const bf_job *job;
     const bf_recipe *recipe;
     bendfit_model *model;
     bf_checkpoint *at;
     bf_descent descent;
+    bf_slices *slices;        /* if not null, these take the steps */
     bf_objective *validation; /* may be null */
     const bf_rows *rows;
     bf_shuffle shuffle;
-    int64_t total, batch, updates_planned, updates_done;
-    int64_t work, row_work;
+    int64_t total, batch, updates_planned, updates_per_poll;
+    course from, course;
     int64_t history_stride, history_next;
-    double usual_loss, best_loss;
+    double best_loss, row_divisor;
 } run;
 
 static bool diverged(const run *r)
@@ -37,13 +46,13 @@ static bool diverged(const run *r)
 
 static void poll(run *r, double loss)
 {
-    r->work = 0;
+
     if (bf_watched(r->job))
-        bf_poll(r->job,
-                (bendfit_progress){.fraction = (double)r->updates_done / (double)r->updates_planned,
-                                   .epochs = r->at->epochs,
-                                   .updates = r->at->updates,
-                                   .loss = loss});
+        bf_poll(r->job, (bendfit_progress){.fraction = (double)r->course.updates /
+                                                       (double)r->updates_planned,
+                                           .epochs = r->at->epochs,
+                                           .updates = r->at->updates,
+                                           .loss = loss});
 }
 
 /* Each process takes the same part of its own rows. */
@@ -53,7 +62,7 @@ static bf_batch own_rows(const run *r, int64_t first, int64_t count)
     if (count == r->total)
         return batch;
     batch.shuffle = r->shuffle;
-    batch.divisor *= (double)count / (double)r->total;
+    batch.divisor = (double)count * r->row_divisor;
     batch.first = first;
     batch.count = count;
     if (r->rows->count != r->total) {
@@ -62,6 +71,35 @@ static bf_batch own_rows(const run *r, int64_t first, int64_t count)
             (int64_t)((__int128)(first + count) * r->rows->count / r->total) - batch.first;
     }
     return batch;
+}
+
+static bool running_away(const course *c)
+{
+    return !(c->loss <= RUNAWAY * c->usual_loss);
+}
+
+/* From r->from, until the epoch ends or it is time to poll. */
+static void make_updates(void *argument, int seat)
+{
+    run *r = argument;
+    course c = r->from;
+    int64_t last = c.updates + r->updates_per_poll;
+    do {
+        int64_t count = bf_min(r->batch, r->total - c.position);
+        bf_batch batch = own_rows(r, c.position, count);
+        double rate = r->recipe->rate;
+        if (r->recipe->falling)
+            rate *= 1 - (double)c.updates / (double)r->updates_planned;
+        c.loss = r->slices ? bf_slices_step(r->slices, seat, batch, rate)
+                           : r->recipe->solver->step(&r->descent, batch, rate);
+        if (c.updates++ == 0 && c.loss > c.usual_loss && isfinite(c.loss))
+            c.usual_loss = c.loss;
+        c.sum += c.loss * (double)count;
+        c.position += count;
+    } while (c.position < r->total && c.updates < last && !running_away(&c) &&
+             !(r->slices && bf_slices_stalled(r->slices, seat)));
+    if (seat == 0)
+        r->course = c;
 }
 
 /* Returns the mean loss of the batches. It is cut short by an error or a stop. */
@@ -73,26 +111,22 @@ static double run_epoch(run *r)
         r->shuffle = bf_shuffle_new(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
                                                      recipe->member + bf_rank(r->job), at->epochs),
                                     r->rows->count);
-    int64_t first = at->position;
-    double sum = 0;
+    int64_t first = r->course.position = at->position;
+    r->course.sum = 0;
     do {
-        int64_t count = bf_min(r->batch, r->total - at->position);
-        double rate = recipe->rate;
-        if (recipe->falling)
-            rate *= 1 - (double)r->updates_done / (double)r->updates_planned;
-        double loss = recipe->solver->step(&r->descent, own_rows(r, at->position, count), rate);
-        if (r->updates_done == 0 && loss > r->usual_loss && isfinite(loss))
-            r->usual_loss = loss;
-        if (!(loss <= RUNAWAY * r->usual_loss))
+        r->from = r->course;
+        if (r->slices)
+            bf_slices_run(r->slices, make_updates, r);
+        else
+            make_updates(r, 0);
+        at->position = r->course.position;
+        at->updates += r->course.updates - r->from.updates;
+        if (running_away(&r->course))
             diverged(r);
-        sum += loss * (double)count;
-        at->position += count;
-        at->updates++;
-        r->updates_done++;
-        if ((r->work += count * r->row_work) > POLL_WORK && at->position < r->total)
-            poll(r, loss);
+        if (at->position < r->total)
+            poll(r, r->course.loss);
     } while (at->position < r->total && bf_ok(r->job->error) && !bf_stopped(r->job));
-    return sum / (double)(at->position - first);
+    return r->course.sum / (double)(at->position - first);
 }
 
 /* A full history drops every other row, and records half as often from then on. */
@@ -115,6 +149,8 @@ static double validate(run *r)
 {
     if (!r->validation)
         return NAN;
+    if (r->slices)
+        bf_slices_join(r->slices);
     double loss = r->validation->loss(r->validation, r->at->state.theta, r->validation->all, NULL);
     r->at->stale = loss < r->best_loss ? 0 : r->at->stale + 1;
     if (loss < r->best_loss) {
@@ -195,8 +231,8 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->batch = recipe->batch ? bf_min(recipe->batch, r->total) : r->total;
     r->updates_planned =
         (int64_t)fmin(9e18, (double)recipe->epochs * (double)bf_divide_up(r->total, r->batch));
-    r->row_work = bf_network_cost(network);
-    r->usual_loss = largest_squared_target(r->model);
+    r->updates_per_poll = 1 + POLL_WORK / (r->batch * bf_network_cost(network));
+    r->course.usual_loss = largest_squared_target(r->model);
     prepare_checkpoint(r->model, recipe, r->total);
     prepare_history(r);
 
@@ -208,9 +244,15 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->validation = validation ? bf_loss_new(r->job, pool, network, validation, 0) : NULL;
     if (!bf_ok(r->job->error))
         return false;
+    r->row_divisor = r->descent.objective->all.divisor / (double)r->total;
     if (r->validation)
         r->best_loss =
             r->validation->loss(r->validation, r->model->theta, r->validation->all, NULL);
+    /* Members have a thread each, and processes share out the rows. */
+    if (recipe->solver->stochastic && recipe->alone && !r->job->processes &&
+        bf_slice_count(network, r->batch) > 1)
+        r->slices = bf_slices_new(r->job, pool, network, r->rows, r->batch, recipe->solver,
+                                  &recipe->settings, &r->at->state);
     if (recipe->solver->start && recipe->epochs > 0)
         recipe->solver->start(&r->descent, pool);
     return bf_ok(r->job->error);
@@ -227,7 +269,7 @@ static double final_error(const run *r, bf_pool *pool)
         finite &=
             isfinite(i < r->model->size ? state->theta[i] : state->vectors[i - r->model->size]);
     }
-    if (r->updates_done > 0 && !(finite && loss <= RUINED * r->usual_loss))
+    if (r->course.updates > 0 && !(finite && loss <= RUINED * r->course.usual_loss))
         diverged(r);
     return bf_mean_square_error(r->job, r->model, r->rows, predictions);
 }
@@ -242,6 +284,8 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
         bf_poll(job,
                 (bendfit_progress){.epochs = r.at->epochs, .updates = r.at->updates, .loss = NAN});
         outcome.stop = run_epochs(&r);
+        if (r.slices)
+            bf_slices_join(r.slices);
         outcome.l2 = r.descent.settings.l2;
         if (!validation)
             bf_copy(model->theta, r.at->state.theta, model->size);

@@ -13,6 +13,7 @@ bf_recipe bf_plain_recipe(const bf_solver *solver, double rows)
         .shuffle = true,
         .batch = !solver->stochastic ? 0 : (rows > 50000 ? 256 : 64),
         .epochs = -1,
+        .alone = true,
     };
 }
 

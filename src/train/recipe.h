@@ -17,6 +17,7 @@ typedef struct bf_recipe {
     int64_t epochs, patience;
     uint64_t seed;
     int64_t member;
+    bool alone; /* it is the whole model, and has all the threads */
 } bf_recipe;
 
 /* What a solver does when the user names nothing else. */

@@ -97,6 +97,22 @@ START_TEST(shuffles_are_even)
 }
 END_TEST
 
+/* In a long order, the gaps between successive rows should be even too, also at a stride. */
+START_TEST(long_shuffles_show_no_pattern)
+{
+    enum { ROWS = 100000, BINS = 100 };
+    uint32_t *order = (uint32_t *)numbers(ROWS);
+    bf_best_kernels()->shuffled(bf_shuffle_new(bf_random_stream(1, BF_FOR_SHUFFLE, 0, _i), ROWS),
+                                NULL, 0, ROWS, order);
+    double counts[BINS] = {0}, chi_square = 0, each = (double)ROWS / BINS;
+    for (int i = 0; i < ROWS; i++)
+        counts[(order[(i + (1 << _i)) % ROWS] + ROWS - order[i]) % ROWS / (ROWS / BINS)]++;
+    for (int bin = 0; bin < BINS; bin++)
+        chi_square += pow(counts[bin] - each, 2) / each;
+    ck_assert_double_lt(chi_square, 2 * BINS);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, activations_are_within_four_ulp, 0, 18);
@@ -104,4 +120,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_hard_sigmoid_has_a_slope_of_a_quarter);
     tcase_add_loop_test(tests, a_shuffle_lists_every_row_once, 0, 80);
     tcase_add_test(tests, shuffles_are_even);
+    tcase_add_loop_test(tests, long_shuffles_show_no_pattern, 0, 11);
 }

@@ -156,7 +156,7 @@ START_TEST(the_best_weights_come_back)
 {
     bendfit_data data = sample(40, 2, saddle, 0.5);
     configure("solver=lbfgs hidden=30 epochs=300 validation=0.4 scale=none%s",
-              _i ? " patience=20" : "");
+              _i ? " patience=100" : "");
     const bendfit_model *model = fit(&data);
     bendfit_matrix history = bendfit_model_history(model);
     double best = INFINITY, last = history.data[3 * history.rows - 1];
