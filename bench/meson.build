@@ -26,3 +26,7 @@ if have_tools
     benchmark(study, bench_program, args: study, timeout: 300, verbose: true)
   endforeach
 endif
+
+if mpi.found()
+  executable('bendfit-bench-ranks', 'ranks.c', dependencies: [bendfit_mpi_dep, libm])
+endif

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 from bendfit import BendRegressor
-from common import Array, print_table, run_parts, seconds_of
+from common import Array, median_seconds, print_table, run_parts, seconds_of
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -89,11 +89,11 @@ def lbfgs() -> None:
         theirs = scaled(their_network())
         seconds = seconds_of(partial(theirs.fit, x, y))
         goal = rmse(theirs, test_x, test_y)
-        for steps in (100 * 2 ** (np.arange(25) / 4)).astype(int):
+        for steps in (100 * 2 ** (np.arange(60) / 10)).astype(int):
             ours = BendRegressor(solver="lbfgs", hidden=50, l2=0.01 / len(x), epochs=steps)
-            own = seconds_of(partial(ours.fit, x, y))
-            if rmse(ours, test_x, test_y) <= goal:
+            if rmse(ours.fit(x, y), test_x, test_y) <= goal:
                 break
+        own = median_seconds(partial(ours.fit, x, y))
         rows.append(
             {
                 "set": name,
@@ -152,17 +152,18 @@ def rat42() -> None:
 
 
 def kernel() -> None:
-    """Their grid is a quarter of the points that ours searches over: every other one each way."""
+    """They get only 49 of the 841 points of our grid: those round the best, where all is well."""
     x, y, test_x, test_y = next(splits("concrete"))
-    bandwidths = x.shape[1] ** 0.5 * 2.0 ** np.arange(-9, 6)
-    grid = {"gamma": 0.5 / bandwidths**2, "alpha": 10.0 ** np.arange(-12, 3)}
+    bandwidths = x.shape[1] ** 0.5 * 2.0 ** np.arange(-3, 4)
+    grid = {"gamma": 0.5 / bandwidths**2, "alpha": 10.0 ** np.arange(-6, 1)}
+    folds = KFold(5, shuffle=True, random_state=0)
     models = {
         "bendfit": BendRegressor(model="kernel"),
-        "GridSearchCV": scaled(GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=5, n_jobs=2)),
+        "GridSearchCV": scaled(GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=folds, n_jobs=2)),
     }
     rows = []
     for name, model in models.items():
-        seconds = seconds_of(partial(model.fit, x, y))
+        seconds = median_seconds(partial(model.fit, x, y))
         rows.append({"tuned by": name, "seconds": seconds, "test RMSE": rmse(model, test_x, test_y)})
     print_table("Kernel ridge regression on the first split of concrete", rows)
 

@@ -9,7 +9,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { PAIRS = 20, MAX_TRIES = 30 };
+enum { PAIRS = 32, MAX_TRIES = 30 };
 static const double DECREASE = 1e-4, CURVATURE = 0.9;
 
 /* The state's one number: the pairs stored since the memory was last cleared. */

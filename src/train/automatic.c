@@ -85,8 +85,8 @@ static held_out linear_beside(choice *c, const bf_member *members, int64_t count
     return out_of_fold(c, c->linear, c->race.fold_count);
 }
 
-/* Whether the first predictions are better by more than one standard error of the difference. */
-static bool clearly_better(const held_out *first, const held_out *second)
+/* Whether the first error, times a handicap, is less by more than one standard error. */
+static bool clearly_better(const held_out *first, double handicap, const held_out *second)
 {
     const bf_samples *samples = first->rows.samples;
     double sum = 0, squares = 0, n = (double)first->rows.count;
@@ -97,13 +97,22 @@ static bool clearly_better(const held_out *first, const held_out *second)
              k < samples->outputs && bf_weight(samples, row) > 0; k++, at++) {
             double a = first->predictions[at] - bf_targets(samples, row)[k];
             double b = second->predictions[at] - bf_targets(samples, row)[k];
-            gain += bf_weight(samples, row) * (b * b - a * a);
+            gain += bf_weight(samples, row) * (b * b - handicap * a * a);
         }
         sum += gain;
         squares += gain * gain;
     }
     /* One row's gain is always one standard error, however certain; the tolerance lets it pass. */
     return n > 1 && sum > 0.99 * sqrt(fmax(0, squares - sum * sum / n));
+}
+
+/* Also gives the held-out predictions of the race's blend, and the linear model's for those rows.
+ */
+static bool beats_linear(choice *c, double handicap, held_out *chosen, held_out *linear)
+{
+    *chosen = out_of_fold(c, c->race.members, BF_RACE_MEMBERS);
+    *linear = linear_beside(c, c->race.members, BF_RACE_MEMBERS);
+    return bf_ok(c->fit->job->error) && clearly_better(chosen, handicap, linear);
 }
 
 static void report_errors(const choice *c, const held_out *chosen, const held_out *linear)
@@ -175,9 +184,11 @@ static const bf_member *best_member(const choice *c, int64_t rank)
 {
     const bf_member *members = bf_members_of(&c->race, c->race.leader), *best = members;
     if (rank >= 0)
-        return rank < 2 * (int64_t)c->race.rounds ? members + rank : NULL;
+        return rank < 2 * (int64_t)c->race.rounds && members[rank].model ? members + rank : NULL;
     for (int i = 1; i < 2 * c->race.rounds; i++)
-        best = members[i].outcome.train_mse < best->outcome.train_mse ? members + i : best;
+        best = members[i].model && members[i].outcome.train_mse < best->outcome.train_mse
+                   ? members + i
+                   : best;
     return best;
 }
 
@@ -277,7 +288,7 @@ static void enter_candidates(choice *c)
     double trial_budget = bf_budget(&fit->samples, (double)c->used.count), left = trial_budget;
     bf_candidate even;
     begin_stage(c, "trials", 0);
-    double error = bf_search_even(fit, &c->folds[race->fold_count - 1], &left, &even);
+    double error = bf_search_even(fit, c->folds, race->fold_count, &left, &even);
     c->spent += trial_budget - left;
     if (error > UNBEATABLE)
         race->count =
@@ -310,11 +321,13 @@ static void choose(choice *c)
         return;
     bool whole = c->used.count == fit->places.total && !c->members && !fit->places.latest;
     run_race(c, whole ? c->budget : 0.7 * bf_budget(&fit->samples, (double)c->used.count));
-    held_out chosen = out_of_fold(c, race->members, race->rounds ? BF_RACE_MEMBERS : 0);
-    linear = linear_beside(c, race->members, race->rounds ? BF_RACE_MEMBERS : 0);
+    held_out chosen;
+    /* A leader can go wild on one late fold. One that dropped out must then win by far. */
+    bool linear_wins = !beats_linear(c, 1, &chosen, &linear) && may_be_linear &&
+                       !(bf_recall_best(race) && beats_linear(c, 2, &chosen, &linear));
     if (!bf_ok(fit->job->error))
         return;
-    if (may_be_linear && !clearly_better(&chosen, &linear)) {
+    if (linear_wins) {
         choose_linear(c, race->rounds ? "no network was clearly better on held-out rows"
                                       : "no trial of a network was finished");
         return;

@@ -25,7 +25,9 @@ static const struct {
 double bf_budget(const bf_samples *samples, double rows)
 {
     double width = pow((double)(samples->inputs + samples->outputs + 8) / 17, 0.75);
-    return width * (7e7 * fmin(fmax(rows, 270), 8000) + 2e6 * rows);
+    /* The first rows earn the most: small tables need many members, and large ones few. */
+    return width * (6e7 * (fmin(fmax(rows, 270), 1400) - 80) + 2.3e7 * fmin(fmax(rows, 270), 8000) +
+                    2e6 * rows);
 }
 
 /* Of size 0 if it is past the limits, which training will report. */

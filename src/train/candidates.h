@@ -23,6 +23,8 @@ int bf_list_candidates(const bf_fit *fit, double rows, double budget, bf_candida
 /* One network and a solver, by the size of the problem alone. */
 bf_recipe bf_recipe_by_size(const bf_fit *fit);
 
-/* Searches the width and steepness of the "even" start, which needs no training, on one split.
- * Returns the held-out error of the best in scaled units, or infinity if the options forbid it. */
-double bf_search_even(const bf_fit *fit, const bf_split *fold, double *budget, bf_candidate *best);
+/* Searches the width and steepness of the "even" start, which needs no training, and takes its work
+ * from the budget. Returns the held-out error of the best in scaled units, or infinity if the
+ * options forbid it. */
+double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, double *budget,
+                      bf_candidate *best);

@@ -6,23 +6,24 @@
 
 enum { FIRST_UNITS = 25, PATIENT_UNITS = 200, MOST_UNITS = 1600, MOST_STEPS = 12, EDGE_ROWS = 6 };
 
-/* About the rounding error of the fit. */
-static const double EXACT = 1e-27;
+/* Errors in scaled units: about the rounding of the fit, and a sign that there is no noise. */
+static const double EXACT = 1e-27, NEARLY_EXACT = 1e-10;
 
 typedef struct search {
     const bf_fit *fit;
     const bf_split *split;
-    double *budget;
+    double spent, allowance;
 } search;
 
-static void try_both(const search *s, const bf_recipe *recipes, double *errors)
+static void try_both(search *s, const bf_recipe *recipes, const bf_split *const *splits,
+                     double *errors)
 {
-    bf_member members[2] = {{.recipe = recipes[0], .split = s->split},
-                            {.recipe = recipes[1], .split = s->split}};
+    bf_member members[2] = {{.recipe = recipes[0], .split = splits[0]},
+                            {.recipe = recipes[1], .split = splits[1]}};
     bf_train_members(s->fit, members, 2);
-    *s->budget -= 2 * bf_work(recipes, &s->fit->samples, s->split->train.total);
+    s->spent += 2 * bf_work(recipes, &s->fit->samples, s->split->train.total);
     for (int i = 0; i < 2; i++)
-        errors[i] = members[i].model ? bf_mean_square_error(s->fit->job, NULL, &s->split->held_out,
+        errors[i] = members[i].model ? bf_mean_square_error(s->fit->job, NULL, &splits[i]->held_out,
                                                             members[i].predictions)
                                      : INFINITY;
     bf_free_members(members, 2);
@@ -30,13 +31,13 @@ static void try_both(const search *s, const bf_recipe *recipes, double *errors)
 
 /* Multiplies the steepness by each factor. Returns whether either was better than `best`, which it
  * then replaces; *error is that of `best`. */
-static bool try_pair(const search *s, double first, double second, bf_recipe *best, double *error)
+static bool try_pair(search *s, double first, double second, bf_recipe *best, double *error)
 {
     bf_recipe recipes[2] = {*best, *best};
     double errors[2], before = *error;
     recipes[0].steepness *= first;
     recipes[1].steepness *= second;
-    try_both(s, recipes, errors);
+    try_both(s, recipes, (const bf_split *[]){s->split, s->split}, errors);
     for (int i = 0; i < 2; i++)
         if (errors[i] < *error) {
             *error = errors[i];
@@ -47,35 +48,37 @@ static bool try_pair(const search *s, double first, double second, bf_recipe *be
 
 /* Fitting noise exactly takes huge weights that cancel only between the rows. A ridge in proportion
  * to the noise tames them, and the strongest that costs nearly nothing is kept. */
-static void add_ridge(const search *s, double error, bf_recipe *best)
+static void add_ridge(search *s, double error, bf_recipe *best)
 {
     bf_recipe recipes[2] = {*best, *best};
     double errors[2];
     recipes[0].settings.l2 = 1e-4 * error / s->split->train.total;
     recipes[1].settings.l2 = 0.1 * error / s->split->train.total;
-    try_both(s, recipes, errors);
+    try_both(s, recipes, (const bf_split *[]){s->split, s->split}, errors);
     for (int i = 0; i < 2; i++)
         if (errors[i] < 1.1 * error)
             *best = recipes[i];
 }
 
-static bool affordable(const search *s, const bf_recipe *recipe)
+static bool affordable(search *s, const bf_recipe *recipe)
 {
-    return 2 * bf_work(recipe, &s->fit->samples, s->split->train.total) <= *s->budget &&
+    return 2 * bf_work(recipe, &s->fit->samples, s->split->train.total) <=
+               s->allowance - s->spent &&
            !bf_stopped(s->fit->job) && bf_ok(s->fit->job->error);
 }
 
-static double tune_steepness(const search *s, bf_recipe *recipe)
+/* The first step is a long one upward: at low steepness the error has a floor that is all noise. */
+static double tune_steepness(search *s, bf_recipe *recipe)
 {
     double error = INFINITY, start = recipe->steepness;
     bool fixed = bf_is_set(s->fit->options, BF_OPT_STEEPNESS);
-    if (!try_pair(s, 1, fixed ? 1 : M_SQRT2, recipe, &error) || fixed)
+    if (!try_pair(s, 1, fixed ? 1 : 2, recipe, &error) || fixed)
         return error;
-    double step = recipe->steepness > start ? M_SQRT2 : M_SQRT1_2;
+    bool upward = recipe->steepness > start;
     for (int i = 0; i < MOST_STEPS && error > EXACT && affordable(s, recipe); i++) {
-        double from = recipe->steepness, before = error;
-        try_pair(s, step, step * step, recipe, &error);
-        if (recipe->steepness != from * (step * step) || error > 0.9 * before)
+        double from = recipe->steepness, before = error, far = upward ? 2 : i ? 0.5 : M_SQRT1_2;
+        try_pair(s, upward || i == 0 ? M_SQRT2 : M_SQRT1_2, far, recipe, &error);
+        if (recipe->steepness != from * far || error > 0.9 * before)
             break;
     }
     return error;
@@ -121,9 +124,26 @@ static bf_split with_edges_held_out(const bf_fit *fit, const bf_split *fold)
     return bf_split_usable(&split) ? split : *fold;
 }
 
-double bf_search_even(const bf_fit *fit, const bf_split *fold, double *budget, bf_candidate *best)
+/* One fold may miss the few rows beside a jump, so its error is checked on the others. */
+static double confirm(search *s, const bf_split *folds, int count, const bf_recipe *recipe,
+                      double error)
 {
-    const bf_split edged = with_edges_held_out(fit, fold), *split = &edged;
+    double sum = error;
+    int tried = 1;
+    for (; tried + 1 < count && isfinite(sum) && affordable(s, recipe); tried += 2) {
+        double errors[2];
+        try_both(s, (bf_recipe[]){*recipe, *recipe},
+                 (const bf_split *[]){&folds[tried - 1], &folds[tried]}, errors);
+        sum += errors[0] + errors[1];
+    }
+    return fmax(error, sum / tried);
+}
+
+double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, double *budget,
+                      bf_candidate *best)
+{
+    /* The race begins with the first fold, which should not have guided this search. */
+    const bf_split edged = with_edges_held_out(fit, &folds[fold_count - 1]), *split = &edged;
     const bf_options *options = fit->options;
     bf_recipe recipe = bf_plain_recipe(&bf_lbfgs, split->train.total);
     recipe.hidden.units[0] = FIRST_UNITS;
@@ -134,7 +154,7 @@ double bf_search_even(const bf_fit *fit, const bf_split *fold, double *budget, b
     if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
         !bf_options_allow(options, &bf_lbfgs))
         return INFINITY;
-    search s = {fit, split, budget};
+    search s = {fit, split, 0, *budget / 2};
     int64_t *units = recipe.hidden.units,
             most = bf_min(MOST_UNITS, (int64_t)(split->train.total / 2));
     double least = INFINITY;
@@ -144,12 +164,19 @@ double bf_search_even(const bf_fit *fit, const bf_split *fold, double *budget, b
             least = error;
             *best = (bf_candidate){"even", recipe};
         }
+        /* No trained network will get this far, so the trials' share can go to more digits. */
+        s.allowance = *budget * (least < NEARLY_EXACT ? 2 : 0.5);
         if (error < EXACT || (error > before / 4 && *units >= PATIENT_UNITS) || *units == most ||
             bf_is_set(options, BF_OPT_HIDDEN))
             break;
         *units = bf_min(2 * *units, most);
+        if (!bf_is_set(options, BF_OPT_STEEPNESS)) /* in step with the units' density */
+            recipe.steepness *= exp2(1 / (double)fit->samples.inputs);
     }
+    s.allowance = s.spent + *budget / (least < NEARLY_EXACT ? 4 : 30);
+    least = confirm(&s, folds, fold_count, &best->recipe, least);
     if (isfinite(least) && least > 1e-16 && !bf_is_set(options, BF_OPT_L2))
         add_ridge(&s, least, &best->recipe);
+    *budget -= s.spent;
     return least;
 }

@@ -73,6 +73,8 @@ static void add_products(bf_race *race)
     }
     race->weight += rows->weight * (double)samples->outputs;
     race->rows += rows->total;
+    for (int c = 0; c < race->count; c++)
+        race->weights[c] = race->out[c] ? race->weights[c] : race->weight;
 }
 
 /* With residuals a and b, a committee of n has the expected square a b + (a - b)^2 / (2 n). That is
@@ -93,6 +95,13 @@ static double blend_error(const bf_race *race, const double *counts)
                 error += counts[c] * counts[d] * (c == d ? score(race, c) : race->products[c][d]);
     }
     return error / (total * total);
+}
+
+static void hand_out_shares(const bf_race *race)
+{
+    for (int c = 0; c < race->count; c++)
+        for (int i = 0; i < 2 * race->rounds; i++)
+            bf_members_of(race, c)[i].share = bf_members_of(race, c)[i].model ? race->shares[c] : 0;
 }
 
 /* Adds, step by step, the candidate that helps most (Caruana, Niculescu-Mizil, Crew and Ksikes
@@ -118,9 +127,7 @@ static void blend(bf_race *race)
         race->leader =
             step == 0 || race->shares[best] > race->shares[race->leader] ? best : race->leader;
     }
-    for (int c = 0; c < race->count; c++)
-        for (int i = 0; i < 2 * race->rounds; i++)
-            bf_members_of(race, c)[i].share = race->shares[c];
+    hand_out_shares(race);
 }
 
 /* Reports each candidate's score, in the user's units, over the rounds that it ran. */
@@ -158,8 +165,9 @@ bool bf_run_round(bf_race *race)
     blend(race);
     report_scores(race);
     /* A mean of n squares is uncertain by about sqrt(2 / n) of itself, and more with heavy tails.
-     */
-    double bar = score(race, race->leader) * (1 + 3 / sqrt(race->rows) + 50 / race->rows);
+     * And however small the leader's error is, one bad row may be still to come. */
+    double bar = score(race, race->leader) * (1 + 3 / sqrt(race->rows) + 50 / race->rows) +
+                 0.03 * race->weight / race->rows;
     for (int c = 0; c < race->count; c++)
         race->out[c] |= race->shares[c] == 0 && !(score(race, c) <= bar);
     return true;
@@ -176,4 +184,20 @@ bool bf_drop_worst(bf_race *race)
     if (worst >= 0)
         race->out[worst] = true;
     return worst >= 0;
+}
+
+bool bf_recall_best(bf_race *race)
+{
+    int best = -1;
+    for (int c = 0; c < race->count; c++)
+        if (race->out[c] && race->weights[c] > 0 &&
+            (best < 0 ||
+             score(race, c) / race->weights[c] < score(race, best) / race->weights[best]))
+            best = c;
+    if (best < 0)
+        return false;
+    memset(race->shares, 0, sizeof race->shares);
+    race->shares[race->leader = best] = BF_BLEND_STEPS;
+    hand_out_shares(race);
+    return true;
 }

@@ -24,6 +24,7 @@ typedef struct bf_race {
      * their differences. */
     double products[BF_MAX_CANDIDATES][BF_MAX_CANDIDATES], spreads[BF_MAX_CANDIDATES];
     double weight, rows;
+    double weights[BF_MAX_CANDIDATES]; /* of the rows that each has been scored on */
 
     bf_member *members; /* by candidate, then by round, then the two; all have their shares */
 } bf_race;
@@ -40,6 +41,10 @@ double bf_round_work(const bf_race *race);
 
 /* False if it could not be finished; the shares then stay as they were. */
 bool bf_run_round(bf_race *race);
+
+/* Gives the whole share back to the candidate that had the least error when it dropped out; false
+ * if none has. */
+bool bf_recall_best(bf_race *race);
 
 /* Takes out the worst of the costly candidates that have no share; false if there is none. */
 bool bf_drop_worst(bf_race *race);

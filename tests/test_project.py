@@ -1,0 +1,127 @@
+"""The layout, the manual, and each way to install."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+LIBRARY = ["base", "simd", "linalg", "optim", "model", "options", "train", "study", "io", "api"]
+CLIENTS = ["tool", "export", "cli", "bindings"]
+FIRST_OUTPUT = "0.479425539 0.877582562\n"
+PLAIN = "-Dtests=disabled -Dmpi=disabled"
+
+
+def test_folders_include_only_those_above(root):
+    for group in (LIBRARY, CLIENTS):
+        for place, folder in enumerate(group):
+            for source in (root / "src" / folder).rglob("*.[ch]"):
+                text = source.read_text()
+                assert set(re.findall(r'#include "(\w+)/', text)) <= set(group[: place + 1]), source
+                assert folder == "linalg" or not re.search(r"<(cblas|lapacke)\.h>", text), source
+    for source in (root / "bench").glob("*.[ch]"):
+        assert set(re.findall(r'#include "(\w+)/', source.read_text())) <= {"tool"}, source
+    assert re.findall(r'#include "(.*)"', (root / "bench/reference.c").read_text()) == ["reference.h"]
+
+
+def test_the_library_keeps_to_itself(build, shell):
+    library = build / "src/libbendfit.so"
+    exported = shell(f"nm -D --defined-only --format=just-symbols {library}").split()
+    assert "bendfit_fit" in exported
+    assert all(name.startswith("bendfit_") for name in exported)
+    used = {n.split("@")[0] for n in shell(f"nm -D -u --format=just-symbols {library}").split()}
+    assert not used & {"printf", "fprintf", "puts", "exit", "abort", "rand", "setlocale", "malloc"}
+    assert not any(name.startswith(("MPI_", "g_")) for name in used)
+
+
+def test_the_manual_lists_every_flag_and_function(bendfit, root):
+    commands = (root / "docs/commands.md").read_text()
+    for command in re.findall(r"^  (\w+) ", bendfit("--help").stdout, re.MULTILINE):
+        for flag in re.findall(r"^  (?:-\w, )?(--[\w-]+)", bendfit(command, "--help").stdout, re.MULTILINE):
+            assert re.search(f"{flag}\\b", commands), flag
+    functions = set(re.findall(r"\b(bendfit_\w+)\(", (root / "include/bendfit.h").read_text()))
+    assert {name for name in functions if name not in (root / "docs/library.md").read_text()} <= {"bendfit_progress_callback", "bendfit_sum_callback"}
+
+
+def test_the_manuals_links_lead_somewhere(root):
+    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page}: {target}"
+
+
+def test_the_readmes_commands_and_code(root, shell):
+    readme = (root / "README.md").read_text()
+    first, second = re.findall(r"```sh\n(.*?)```", readme, re.DOTALL)[0].splitlines()
+    assert second.startswith("./run test")
+    assert "linear rmse" in shell(first, cwd=root)
+    assert (root / "docs/examples/first.c").read_text() in readme
+
+
+def test_the_guides_commands(bendfit, root, shell):
+    shutil.copytree(root / "docs/examples", "docs/examples")
+    blocks = re.findall(r"```sh\n(.*?)```", (root / "docs/guide.md").read_text(), re.DOTALL)
+    path = f"{bendfit.path.parent}:{os.environ['PATH']}"
+    assert "rmse" in shell("set -e\n" + "".join(blocks), env={**os.environ, "PATH": path})
+
+
+@pytest.fixture
+def repository(root, shell, tmp_path):
+    """The work tree as a git repository of its own, so that uncommitted changes count."""
+    shell(f"mkdir origin && git -C {root} ls-files -coz --exclude-standard | (cd {root} && tar c --null --ignore-failed-read -T -) | tar x -C origin")
+    shell("git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm all", cwd="origin")
+    return tmp_path / "origin"
+
+
+def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell, tmp_path):
+    shell(f"meson setup staging {repository} {PLAIN} && meson dist -C staging --no-tests")
+    shell("tar xf staging/meson-dist/*.tar.xz")
+    prefix, examples = tmp_path / "prefix", root / "docs/examples"
+    shell(f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib && meson install -C made")
+    assert "libbendfit.so.0" in shell(f"readelf -d {prefix}/lib/libbendfit.so")
+    assert "--learning-rate" in (prefix / "share/man/man1/bendfit.1").read_text()
+    assert "rmse" in shell(f"{prefix}/bin/bendfit fit {examples}/throws.csv --model linear")
+
+    def consumer(command):
+        return shell(command, env={**os.environ, "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"})
+
+    flags, strict = "$(pkg-config --cflags --libs bendfit) -lm && ./a.out", "-Wall -Wextra -pedantic -Werror"
+    assert consumer(f"cc -std=c99 {strict} {examples}/first.c {flags}") == FIRST_OUTPUT
+    assert consumer(f"cc -std=c99 {strict} {examples}/newton.c {flags}") == "temperature 612.50\n"
+    module = "$(pkg-config --variable=fortran_module bendfit)"
+    assert consumer(f"gfortran -std=f2018 {strict} {module} {examples}/newton.f90 {flags}") == "temperature 612.50\n"
+    Path("main.cpp").write_text("#include <bendfit.h>\nint main() { return !bendfit_version(); }\n")
+    consumer(f"c++ -std=c++11 {strict} main.cpp {flags}")
+    static = "$(pkg-config --cflags --static --libs bendfit | sed s/-lbendfit/-l:libbendfit.a/)"
+    assert consumer(f"cc {examples}/first.c {static} && LD_LIBRARY_PATH= ./a.out") == FIRST_OUTPUT
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(user C)\nfind_package(PkgConfig REQUIRED)\n"
+        "pkg_check_modules(BENDFIT REQUIRED IMPORTED_TARGET bendfit)\n"
+        f"add_executable(first {examples}/first.c)\ntarget_link_libraries(first PkgConfig::BENDFIT m)\n"
+    )
+    assert consumer("cmake -B cmade >&2 && cmake --build cmade >&2 && cmade/first") == FIRST_OUTPUT
+
+
+def test_a_meson_subproject(repository, root, shell):
+    Path("user/subprojects").mkdir(parents=True)
+    Path("user/subprojects/bendfit.wrap").write_text(
+        f"[wrap-git]\nurl = file://{repository}\nrevision = head\n[provide]\ndependency_names = bendfit\n"
+    )
+    shutil.copy(root / "docs/examples/first.c", "user")
+    Path("user/meson.build").write_text(
+        "project('user', 'c')\nexecutable('first', 'first.c', link_args: '-lm', dependencies: dependency('bendfit'))\n"
+    )
+    shell("meson setup made user --force-fallback-for=bendfit && ninja -C made")
+    assert shell("made/first") == FIRST_OUTPUT
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_pip(repository, root, shell, route):
+    pip = f"{sys.executable} -m pip"
+    if route == "wheel":
+        shell(f"{pip} wheel --no-deps -w wheels {repository}")
+    shell(f"{pip} install --no-deps --target site " + ("wheels/*.whl" if route == "wheel" else f"git+file://{repository}"))
+    assert {path.name.split("-")[0] for path in Path("site").iterdir()} == {"bendfit"}
+    assert "/site/bendfit/" in shell(f"PYTHONPATH=site {sys.executable} -c 'import bendfit; print(bendfit.__file__)'")
+    assert "value [0.5]" in shell(f"PYTHONPATH=site {sys.executable} {root}/docs/examples/first.py")
