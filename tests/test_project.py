@@ -23,7 +23,9 @@ def test_folders_include_only_those_above(root):
                 assert folder == "linalg" or not re.search(r"<(cblas|lapacke)\.h>", text), source
     for source in (root / "bench").glob("*.[ch]"):
         assert set(re.findall(r'#include "(\w+)/', source.read_text())) <= {"tool"}, source
-    assert re.findall(r'#include "(.*)"', (root / "bench/reference.c").read_text()) == ["reference.h"]
+    assert re.findall(r'#include "(.*)"', (root / "bench/reference.c").read_text()) == [
+        "reference.h"
+    ]
 
 
 def test_the_library_keeps_to_itself(build, shell):
@@ -39,10 +41,15 @@ def test_the_library_keeps_to_itself(build, shell):
 def test_the_manual_lists_every_flag_and_function(bendfit, root):
     commands = (root / "docs/commands.md").read_text()
     for command in re.findall(r"^  (\w+) ", bendfit("--help").stdout, re.MULTILINE):
-        for flag in re.findall(r"^  (?:-\w, )?(--[\w-]+)", bendfit(command, "--help").stdout, re.MULTILINE):
+        for flag in re.findall(
+            r"^  (?:-\w, )?(--[\w-]+)", bendfit(command, "--help").stdout, re.MULTILINE
+        ):
             assert re.search(f"{flag}\\b", commands), flag
     functions = set(re.findall(r"\b(bendfit_\w+)\(", (root / "include/bendfit.h").read_text()))
-    assert {name for name in functions if name not in (root / "docs/library.md").read_text()} <= {"bendfit_progress_callback", "bendfit_sum_callback"}
+    assert {name for name in functions if name not in (root / "docs/library.md").read_text()} <= {
+        "bendfit_progress_callback",
+        "bendfit_sum_callback",
+    }
 
 
 def test_the_manuals_links_lead_somewhere(root):
@@ -69,8 +76,13 @@ def test_the_guides_commands(bendfit, root, shell):
 @pytest.fixture
 def repository(root, shell, tmp_path):
     """The work tree as a git repository of its own, so that uncommitted changes count."""
-    shell(f"mkdir origin && git -C {root} ls-files -coz --exclude-standard | (cd {root} && tar c --null --ignore-failed-read -T -) | tar x -C origin")
-    shell("git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm all", cwd="origin")
+    shell(
+        f"mkdir origin && git -C {root} ls-files -coz --exclude-standard | (cd {root} && tar c --null --ignore-failed-read -T -) | tar x -C origin"
+    )
+    shell(
+        "git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm all",
+        cwd="origin",
+    )
     return tmp_path / "origin"
 
 
@@ -78,19 +90,34 @@ def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell
     shell(f"meson setup staging {repository} {PLAIN} && meson dist -C staging --no-tests")
     shell("tar xf staging/meson-dist/*.tar.xz")
     prefix, examples = tmp_path / "prefix", root / "docs/examples"
-    shell(f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib && meson install -C made")
+    shell(
+        f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib && meson install -C made"
+    )
     assert "libbendfit.so.0" in shell(f"readelf -d {prefix}/lib/libbendfit.so")
     assert "--learning-rate" in (prefix / "share/man/man1/bendfit.1").read_text()
     assert "rmse" in shell(f"{prefix}/bin/bendfit fit {examples}/throws.csv --model linear")
 
     def consumer(command):
-        return shell(command, env={**os.environ, "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{prefix}/lib"})
+        return shell(
+            command,
+            env={
+                **os.environ,
+                "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+                "LD_LIBRARY_PATH": f"{prefix}/lib",
+            },
+        )
 
-    flags, strict = "$(pkg-config --cflags --libs bendfit) -lm && ./a.out", "-Wall -Wextra -pedantic -Werror"
+    flags, strict = (
+        "$(pkg-config --cflags --libs bendfit) -lm && ./a.out",
+        "-Wall -Wextra -pedantic -Werror",
+    )
     assert consumer(f"cc -std=c99 {strict} {examples}/first.c {flags}") == FIRST_OUTPUT
     assert consumer(f"cc -std=c99 {strict} {examples}/newton.c {flags}") == "temperature 612.50\n"
     module = "$(pkg-config --variable=fortran_module bendfit)"
-    assert consumer(f"gfortran -std=f2018 {strict} {module} {examples}/newton.f90 {flags}") == "temperature 612.50\n"
+    assert (
+        consumer(f"gfortran -std=f2018 {strict} {module} {examples}/newton.f90 {flags}")
+        == "temperature 612.50\n"
+    )
     Path("main.cpp").write_text("#include <bendfit.h>\nint main() { return !bendfit_version(); }\n")
     consumer(f"c++ -std=c++11 {strict} main.cpp {flags}")
     static = "$(pkg-config --cflags --static --libs bendfit | sed s/-lbendfit/-l:libbendfit.a/)"
@@ -121,7 +148,12 @@ def test_pip(repository, root, shell, route):
     pip = f"{sys.executable} -m pip"
     if route == "wheel":
         shell(f"{pip} wheel --no-deps -w wheels {repository}")
-    shell(f"{pip} install --no-deps --target site " + ("wheels/*.whl" if route == "wheel" else f"git+file://{repository}"))
+    shell(
+        f"{pip} install --no-deps --target site "
+        + ("wheels/*.whl" if route == "wheel" else f"git+file://{repository}")
+    )
     assert {path.name.split("-")[0] for path in Path("site").iterdir()} == {"bendfit"}
-    assert "/site/bendfit/" in shell(f"PYTHONPATH=site {sys.executable} -c 'import bendfit; print(bendfit.__file__)'")
+    assert "/site/bendfit/" in shell(
+        f"PYTHONPATH=site {sys.executable} -c 'import bendfit; print(bendfit.__file__)'"
+    )
     assert "value [0.5]" in shell(f"PYTHONPATH=site {sys.executable} {root}/docs/examples/first.py")

@@ -22,7 +22,9 @@ QUICK = {"solver": "lm", "hidden": 6, "epochs": 30}
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("options", [{}, {"model": "linear"}, {"model": "kernel", "l2": 1e-3, "bandwidth": 3}])
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "linear"}, {"model": "kernel", "l2": 1e-3, "bandwidth": 3}]
+)
 def test_scikit_learns_checks(options):
     reason = "folds and starting weights are drawn from the rows"
     randomised = {} if options else {"check_sample_weight_equivalence_on_dense_data": reason}
@@ -40,7 +42,9 @@ def test_kernel_ridge_agrees_with_scikit_learn(table):
     x, y, weights = table[:, :2], table[:, 2], 1 + np.arange(200) % 3
     ours = BendRegressor(model="kernel", scale="none", bandwidth=0.7, l2=1e-4).fit(x, y, weights)
     theirs = KernelRidge(kernel="rbf", gamma=0.5 / 0.7**2, alpha=1e-4 * weights.sum())
-    assert ours.predict(x + 0.01) == pytest.approx(theirs.fit(x, y, weights).predict(x + 0.01), abs=1e-8)
+    assert ours.predict(x + 0.01) == pytest.approx(
+        theirs.fit(x, y, weights).predict(x + 0.01), abs=1e-8
+    )
 
 
 def test_pipelines_searches_and_pickles(table):
@@ -54,11 +58,15 @@ def test_pipelines_searches_and_pickles(table):
 
 def test_models_pass_between_python_and_the_program(bendfit, table):
     frame = pd.DataFrame(table, columns=["a", "b", "y"])
-    model = BendRegressor(**QUICK, log=["b", "y"], validation=0.3).fit(frame[["a", "b"]], frame["y"])
+    model = BendRegressor(**QUICK, log=["b", "y"], validation=0.3).fit(
+        frame[["a", "b"]], frame["y"]
+    )
     model.save("m.json")
     found = bendfit.numbers("predict", "m.json", "data.csv", "--jacobian", "--interval", 0.9)
     loaded, shuffled = BendRegressor.load("m.json"), frame[["b", "y", "a"]]
-    expected = np.c_[loaded.predict(shuffled), model.jacobian(shuffled), *model.interval(shuffled, 0.9)]
+    expected = np.c_[
+        loaded.predict(shuffled), model.jacobian(shuffled), *model.interval(shuffled, 0.9)
+    ]
     assert np.array_equal(found, expected)
     assert model.outside([[1, 1], [1, 3]]).tolist() == [False, True]
 
@@ -66,7 +74,9 @@ def test_models_pass_between_python_and_the_program(bendfit, table):
 def test_second_derivatives(table):
     a, b = table[:, 0], table[:, 1]
     model = BendRegressor(model="linear", basis="poly:2").fit(table[:, :2], np.c_[a * a, a * b])
-    assert model.hessian([[1, 1]])[0] == pytest.approx(np.array([[[2, 0], [0, 0]], [[0, 1], [1, 0]]]))
+    assert model.hessian([[1, 1]])[0] == pytest.approx(
+        np.array([[[2, 0], [0, 0]], [[0, 1], [1, 0]]])
+    )
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -97,5 +107,7 @@ def test_errors(table):
 
 def test_the_example_needs_only_numpy(root, shell):
     blocked = "import runpy, sys; sys.modules.update(sklearn=None, pandas=None, scipy=None)"
-    output = shell(f"{sys.executable} -c \"{blocked}; runpy.run_path('{root}/docs/examples/first.py')\"")
+    output = shell(
+        f"{sys.executable} -c \"{blocked}; runpy.run_path('{root}/docs/examples/first.py')\""
+    )
     assert "value [0.5]\nslopes [[0.9 0.5]]" in output

@@ -65,7 +65,9 @@ def uci() -> None:
             covered.extend((lower <= test_y) & (test_y <= upper))
         search = GridSearchCV(their_network(), {"alpha": [0.001, 0.01, 0.3, 10]}, cv=5, n_jobs=2)
         x, y, _, _ = next(splits(name))
-        theirs = min(seconds_of(partial(scaled(search).fit, x, y)) for _ in range(1 + (len(x) < 5000)))
+        theirs = min(
+            seconds_of(partial(scaled(search).fit, x, y)) for _ in range(1 + (len(x) < 5000))
+        )
         rows.append(
             {
                 "set": name,
@@ -136,8 +138,16 @@ def functions() -> None:
             model = BendRegressor()
             seconds = seconds_of(partial(model.fit, x, y))
             errors.append(rmse(model, test_x, test_y) / (test_y.std() or noise))
-        row = {"function": name, "rows": count, "inputs": inputs, "noise": noise, "draws": len(errors)}
-        rows.append({**row, "median": float(np.median(errors)), "worst": max(errors), "seconds": seconds})
+        row = {
+            "function": name,
+            "rows": count,
+            "inputs": inputs,
+            "noise": noise,
+            "draws": len(errors),
+        }
+        rows.append(
+            {**row, "median": float(np.median(errors)), "worst": max(errors), "seconds": seconds}
+        )
     print_table("No options: RMSE against the true function, over its deviation", rows)
 
 
@@ -164,9 +174,13 @@ def kernel() -> None:
     rows = []
     for name, model in models.items():
         seconds = median_seconds(partial(model.fit, x, y))
-        rows.append({"tuned by": name, "seconds": seconds, "test RMSE": rmse(model, test_x, test_y)})
+        rows.append(
+            {"tuned by": name, "seconds": seconds, "test RMSE": rmse(model, test_x, test_y)}
+        )
     print_table("Kernel ridge regression on the first split of concrete", rows)
 
 
 if __name__ == "__main__":
-    run_parts({part.__name__: part for part in (uci, lbfgs, functions, rat42, kernel)}, sys.argv[2:])
+    run_parts(
+        {part.__name__: part for part in (uci, lbfgs, functions, rat42, kernel)}, sys.argv[2:]
+    )

@@ -55,7 +55,9 @@ def command(*words: object) -> list[str]:
 def program(*words: object) -> Work:
     environment = {**os.environ, **current_openblas()}
     quiet = subprocess.DEVNULL
-    return partial(subprocess.run, command(*words), env=environment, stdout=quiet, stderr=quiet, check=True)
+    return partial(
+        subprocess.run, command(*words), env=environment, stdout=quiet, stderr=quiet, check=True
+    )
 
 
 def megabytes(*words: object) -> float:
@@ -64,7 +66,9 @@ def megabytes(*words: object) -> float:
     return int(Path("peak").read_text()) / 1000
 
 
-def versus(case: str, ours: Work, alternative: str = "", theirs: Work | None = None) -> dict[str, object]:
+def versus(
+    case: str, ours: Work, alternative: str = "", theirs: Work | None = None
+) -> dict[str, object]:
     own = median_seconds(ours, 0.5)
     row: dict[str, object] = {"case": case, "ms": 1000 * own, "alternative": alternative}
     if theirs:
@@ -101,7 +105,14 @@ def fits() -> None:
             theirs = their_network(hidden, solver, 20)
             shape = "-".join(map(str, (11, *hidden, targets[0].size)))
             case = f"20 epochs of {solver}, {shape}, {count} rows"
-            rows.append(versus(case, partial(ours.fit, x, targets), "MLPRegressor", partial(theirs.fit, x, targets)))
+            rows.append(
+                versus(
+                    case,
+                    partial(ours.fit, x, targets),
+                    "MLPRegressor",
+                    partial(theirs.fit, x, targets),
+                )
+            )
         lm = BendRegressor(solver="lm", hidden=units, epochs=5)
         rows.append(versus(f"5 steps of lm, 11-{units}-1, {count} rows", partial(lm.fit, x, y)))
     cubic = make_pipeline(PolynomialFeatures(3), LinearRegression())
@@ -112,11 +123,22 @@ def fits() -> None:
         for size in sizes:
             data, ours = table(*size), BendRegressor(model="linear", basis=basis)
             case = f"linear, {basis}, {size[0]} x {size[1]}"
-            rows.append(versus(case, partial(ours.fit, *data), "LinearRegression", partial(theirs.fit, *data)))
+            rows.append(
+                versus(
+                    case, partial(ours.fit, *data), "LinearRegression", partial(theirs.fit, *data)
+                )
+            )
     for count in (300, 3000, 12000):
         data, ours = table(count), BendRegressor(model="kernel", bandwidth=3, l2=1e-4)
         theirs = KernelRidge(kernel="rbf", gamma=1 / 18, alpha=1e-4 * count)
-        rows.append(versus(f"kernel, {count} rows", partial(ours.fit, *data), "KernelRidge", partial(theirs.fit, *data)))
+        rows.append(
+            versus(
+                f"kernel, {count} rows",
+                partial(ours.fit, *data),
+                "KernelRidge",
+                partial(theirs.fit, *data),
+            )
+        )
     print_table("Fits, from Python", rows)
 
 
@@ -131,15 +153,29 @@ def uses() -> None:
         ("kernel, 400 centres", {"model": "kernel"}),
     ):
         model = BendRegressor(validation=0.2).set_params(**options).fit(x[:500], y[:500])
-        seconds = [median_seconds(partial(use, x), 0.4) for use in (model.predict, model.jacobian, model.interval)]
-        ratios = {"Jacobian, in predictions": seconds[1] / seconds[0], "interval": seconds[2] / seconds[0]}
+        seconds = [
+            median_seconds(partial(use, x), 0.4)
+            for use in (model.predict, model.jacobian, model.interval)
+        ]
+        ratios = {
+            "Jacobian, in predictions": seconds[1] / seconds[0],
+            "interval": seconds[2] / seconds[0],
+        }
         rows.append({"model": name, "predict, ms": 1000 * seconds[0], **ratios})
     print_table("100,000 rows, from Python", rows)
 
 
 def interfaces() -> None:
     library, root = folder("BENDFIT_BUILD") / "src", HERE.parent.parent
-    flags = ["-O2", "-fopenmp", f"-I{root}/include", f"-L{library}", f"-Wl,-rpath,{library}", "-lbendfit", "-lm"]
+    flags = [
+        "-O2",
+        "-fopenmp",
+        f"-I{root}/include",
+        f"-L{library}",
+        f"-Wl,-rpath,{library}",
+        "-lbendfit",
+        "-lm",
+    ]
     module = root / "src/bindings/fortran/bendfit.f90"
     output_of(["ninja", "-C", library.parent], {})
     output_of(["cc", HERE / "from_c.c", "-o", "from_c", *flags], {})
@@ -147,11 +183,17 @@ def interfaces() -> None:
     x, y = table(200_000, 8)
     x = np.asfortranarray(x)
     np.c_[x, y].T.tofile("table")
-    ours, theirs = BendRegressor(solver="adam", epochs=20), their_network((50,), "adam", 1).fit(x, y)
+    ours, theirs = (
+        BendRegressor(solver="adam", epochs=20),
+        their_network((50,), "adam", 1).fit(x, y),
+    )
     row = np.ascontiguousarray(x[:1])
 
     def from_python() -> list[float]:
-        batch = [min(seconds_of(work) for _ in range(15)) for work in (partial(ours.fit, x, y), partial(ours.predict, x))]
+        batch = [
+            min(seconds_of(work) for _ in range(15))
+            for work in (partial(ours.fit, x, y), partial(ours.predict, x))
+        ]
         return [*batch, median_seconds(partial(ours.predict, row), 0.3)]
 
     ways: dict[str, Callable[[], list[float]]] = {
@@ -161,8 +203,13 @@ def interfaces() -> None:
     }
     rounds = np.min([[way() for way in ways.values()] for _ in range(3)], axis=0) * [1e3, 1e3, 1e9]
     keys = ("fit, ms", "predict, ms", "one row, ns")
-    rows = [{"from": name, **dict(zip(keys, times, strict=True))} for name, times in zip(ways, rounds, strict=True)]
-    rows.append({"from": "scikit-learn", keys[2]: 1e9 * median_seconds(partial(theirs.predict, row))})
+    rows = [
+        {"from": name, **dict(zip(keys, times, strict=True))}
+        for name, times in zip(ways, rounds, strict=True)
+    ]
+    rows.append(
+        {"from": "scikit-learn", keys[2]: 1e9 * median_seconds(partial(theirs.predict, row))}
+    )
     print_table("8-50-1 on 200,000 rows, 20 epochs of adam; the best of interleaved runs", rows)
 
 
@@ -171,9 +218,20 @@ def files() -> None:
     BendRegressor(solver="adam", hidden=45, epochs=1).fit(*table(100)).save("m.json")
     theirs = their_network((45,), "adam", 1).fit(*table(100))
     Path("m.pickle").write_bytes(pickle.dumps(theirs))
-    script = [sys.executable, "-c", "import pickle; pickle.load(open('m.pickle', 'rb')).predict([[0] * 11])"]
+    script = [
+        sys.executable,
+        "-c",
+        "import pickle; pickle.load(open('m.pickle', 'rb')).predict([[0] * 11])",
+    ]
     one = csv_file("one.csv", *table(1))
-    rows.append(versus("start, and predict one row", program("predict", "m.json", one), "Python", partial(output_of, script, {})))
+    rows.append(
+        versus(
+            "start, and predict one row",
+            program("predict", "m.json", one),
+            "Python",
+            partial(output_of, script, {}),
+        )
+    )
     for digits in (7, 17):
         name = csv_file("big.csv", *table(1_000_000), digits)
         load = partial(np.loadtxt, name, delimiter=",", skiprows=1)
@@ -184,17 +242,33 @@ def files() -> None:
     def their_predict() -> None:
         np.savetxt("out.csv", theirs.predict(load()[:, :-1]))
 
-    rows.append(versus("predict: the same", program("predict", "m.json", name), "loadtxt, predict, savetxt", their_predict))
+    rows.append(
+        versus(
+            "predict: the same",
+            program("predict", "m.json", name),
+            "loadtxt, predict, savetxt",
+            their_predict,
+        )
+    )
     rows[-1]["peak MB"] = megabytes("predict", "m.json", name, "-o", "out.csv")
     for units in (4000, 40000):
         model = BendRegressor(solver="sgd", hidden=units, epochs=0).fit(*table(100))
         model.save("wide.json")
         content = json.loads(Path("wide.json").read_text())
         dump = partial(lambda c: Path("other.json").write_text(json.dumps(c)), content)
-        rows.append(versus(f"save 11-{units}-1", partial(model.save, "wide.json"), "json.dumps", dump))
+        rows.append(
+            versus(f"save 11-{units}-1", partial(model.save, "wide.json"), "json.dumps", dump)
+        )
         read = partial(lambda name: json.loads(Path(name).read_text()), "wide.json")
-        rows.append(versus(f"load 11-{units}-1", partial(BendRegressor.load, "wide.json"), "json.loads", read))
-    rows += [versus(f"export 11-{units}-1 to {to}", program("export", "wide.json", "--to", to)) for to in ("c", "fortran", "onnx")]
+        rows.append(
+            versus(
+                f"load 11-{units}-1", partial(BendRegressor.load, "wide.json"), "json.loads", read
+            )
+        )
+    rows += [
+        versus(f"export 11-{units}-1 to {to}", program("export", "wide.json", "--to", to))
+        for to in ("c", "fortran", "onnx")
+    ]
     print_table("Files", rows)
 
 
@@ -203,16 +277,34 @@ def studies() -> None:
     for count in (1000, 10000):
         x, y = table(count)
         name = csv_file("t.csv", x, y)
-        search = GridSearchCV(their_network((1,), "lbfgs", 100), {"hidden_layer_sizes": [3, 10, 30]}, n_jobs=2)
+        search = GridSearchCV(
+            their_network((1,), "lbfgs", 100), {"hidden_layer_sizes": [3, 10, 30]}, n_jobs=2
+        )
         ours = program("sweep", name, "--hidden", "3,10,30", "--epochs", 100)
-        rows.append(versus(f"sweep of 3 widths, {count} rows", ours, "GridSearchCV", partial(search.fit, x, y)))
+        rows.append(
+            versus(
+                f"sweep of 3 widths, {count} rows", ours, "GridSearchCV", partial(search.fit, x, y)
+            )
+        )
         rows.append(versus(f"compare, {count} rows", program("compare", name)))
     t = np.linspace(0, 100, 1_000_000)
     name = csv_file("curve.csv", t[:, None], np.sin(t) * np.exp(-t / 50), 10)
     program("curve", name, "--segments", 1, "-o", "line.json")()
     read = program("eval", "line.json", name)
-    rows.append(versus("curve: a million samples, within 1e-4", program("curve", name, "--max-error", 1e-4), "eval, which reads them", read))
-    rows.append(versus("the same, with a picture", program("curve", name, "--max-error", 1e-4, "--plot", "p.svg")))
+    rows.append(
+        versus(
+            "curve: a million samples, within 1e-4",
+            program("curve", name, "--max-error", 1e-4),
+            "eval, which reads them",
+            read,
+        )
+    )
+    rows.append(
+        versus(
+            "the same, with a picture",
+            program("curve", name, "--max-error", 1e-4, "--plot", "p.svg"),
+        )
+    )
     rows.append(versus("the same, with 50 segments", program("curve", name, "--segments", 50)))
     print_table("Studies, on the command line", rows)
 
@@ -220,4 +312,6 @@ def studies() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        run_parts({part.__name__: part for part in (fits, uses, interfaces, files, studies)}, sys.argv[1:])
+        run_parts(
+            {part.__name__: part for part in (fits, uses, interfaces, files, studies)}, sys.argv[1:]
+        )

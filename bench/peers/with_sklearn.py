@@ -6,7 +6,6 @@ from problem import RATE, Predictor, Problem, Trainer
 from sklearn.neural_network import MLPRegressor
 
 
-
 def started(p: Problem) -> Any:
     model = MLPRegressor(
         hidden_layer_sizes=(len(p.b),),

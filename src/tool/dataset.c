@@ -55,6 +55,12 @@ static double *read_values(dataset *d, const plan *p, GError **error)
     g_ptr_array_add(d->memory, values);
     if (d->rows_read == 0)
         fail(error, "%s has no rows", d->table->name);
+    if (d->table->total_line == d->table->last_row_line && d->table->total_line > 0)
+        fail(error,
+             "%s, line %" G_GINT64_FORMAT
+             ": the last row seems to sum up the others; delete it, begin it "
+             "with \"# \", or change its label if it is data",
+             d->table->name, d->table->total_line);
     return *error ? NULL : values;
 }
 
@@ -131,6 +137,25 @@ static int by_text(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* "North" beside "north" is more often a slip than a category of its own. */
+static void check_spelling(const dataset *d, const field *f, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned w = 0; w < f->words->len; w++) {
+        char *plain = folded(f->words->pdata[w]);
+        if (g_str_has_suffix(plain, "."))
+            plain[strlen(plain) - 1] = '\0';
+        const char *twin = g_hash_table_lookup(seen, plain);
+        if (twin)
+            fail(error,
+                 "%s, column %d (%s): \"%s\" and \"%s\" may be one category or two; spell them "
+                 "alike, or "
+                 "keep them apart with --categories",
+                 d->table->name, f->index + 1, f->name, twin, (char *)f->words->pdata[w]);
+        g_hash_table_insert(seen, plain, f->words->pdata[w]);
+    }
+}
+
 /* Keeps the words that are still in use, sorted, so that the order of the rows does not matter. */
 static void settle_words(field *f, double *column, int64_t rows, int64_t width)
 {
@@ -193,6 +218,8 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
     bool categories = false;
     for (unsigned i = 0; i < width; i++) {
         field *f = field_at(p, i);
+        if (f->optional)
+            check_spelling(d, f, error);
         if (f->words && f->open && f->index >= 0)
             settle_words(f, values + i, rows, width);
         categories |= f->words && f->role == INPUT;

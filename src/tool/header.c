@@ -57,7 +57,10 @@ static char **split_aligned(const table *t, const line *l)
     g_autofree char *text = g_strstrip(g_strdup(l->text));
     for (size_t i = 0; t->separator == ' ' && i < G_N_ELEMENTS(gaps); i++) {
         g_auto(GStrv) names = g_regex_split_simple(gaps[i], text, 0, 0);
-        if ((int)g_strv_length(names) == t->width)
+        int numbers = 0;
+        for (char **name = names; *name; name++)
+            numbers += is_number(*name);
+        if ((int)g_strv_length(names) == t->width && 2 * numbers < t->width)
             return g_steal_pointer(&names);
     }
     return NULL;
@@ -76,7 +79,7 @@ static char **names_on(const table *t, const line *l, const line *next)
 {
     content c = content_of(t, l);
     if (c.words <= c.values && has_values(t))
-        return NULL;
+        return c.words > 0 && l->filled > t->width ? split_aligned(t, l) : NULL;
     if (l->filled >= used_width(t) && l->filled <= t->width)
         return copy_cells(l, 0);
     /* A spreadsheet pads its titles with separators, so a header names most columns. */
@@ -164,7 +167,8 @@ static bool begins_data(const table *t, const line *l, bool named)
     /* Under a header, a line with any number is a row: if it is faulty, that must be an error. */
     if (named)
         return c.values > 0 || (c.words == 0 && l->count >= t->width);
-    return c.values > 0 && c.values >= c.words && l->count >= used_width(t);
+    return c.values > 0 && c.values >= c.words && l->count >= used_width(t) &&
+           (c.words == 0 || l->filled <= t->width);
 }
 
 static char **search_names(table *t, const GArray *lines, bool wanted, GError **error)
@@ -237,6 +241,8 @@ bool find_header(table *t, const GArray *lines, const char *flag, GError **error
     for (int j = 0; j < t->width; j++) {
         table_column *c = &t->columns[j];
         c->name = j < count && *names[j] ? g_strdup(names[j]) : default_name(j);
+        if (t->next_sample == lines->len) /* the header was all that there was to judge by */
+            c->kind = NUMBERS;
         if (j == 0 && count > 1 && names_rows(names[0]) && (c->kind == NUMBERS || c->kind == TEXT))
             c->kind = ROW_NAMES;
     }

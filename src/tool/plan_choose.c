@@ -83,7 +83,7 @@ static bool add_target(plan *p, const table *t, int index, int marks, GError **e
         return fail(error,
                     "%s: the target \"%s\" is %s, and bendfit predicts numbers; name a column of "
                     "numbers with --target",
-                    t->name, c->name, c->kind == TEXT ? "text" : description(c->kind));
+                    t->name, c->name, description(c->kind));
     plan_add(p, c->name, TARGET, index)->logarithm = marks & LOGARITHM;
     return true;
 }

@@ -113,6 +113,16 @@ static bool next_record(table *t, record *out, GError **error)
     return true;
 }
 
+static bool is_total(const char *label)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total",
+                                        "sum",   "mean",   "average"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_ascii_strcasecmp(label, words[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool fits(const table *t)
 {
     return t->row.count >= t->width && t->row.filled <= t->width;
@@ -135,6 +145,9 @@ bool table_next(table *t, GError **error)
             t->skipped_lines++;
         } else if (t->row.filled > 0 && strcmp(t->row.items[0], "\x1a") != 0) {
             t->rows_read++;
+            if (t->columns[0].kind != NUMBERS && is_total(t->row.items[0]))
+                t->total_line = t->total_line ? -1 : t->line;
+            t->last_row_line = t->line;
             return fits(t) ||
                    table_fail(t, MIN(t->row.count, t->width), error,
                               "this row has %d cell%s and the table has %d columns; mend the row, "
@@ -194,7 +207,7 @@ const char *table_text(table *t, int index, char spare[G_ASCII_DTOSTR_BUF_SIZE])
     return table_is_missing(t, text) ? NULL : text;
 }
 
-static char *folded(const char *name)
+char *folded(const char *name)
 {
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_ALL_COMPOSE);

@@ -31,6 +31,9 @@ typedef struct table {
     int64_t line;                     /* of the last row read; for an array, its number */
     int64_t skipped_lines, rows_read; /* the first: titles, units and comments */
 
+    int64_t last_row_line;
+    int64_t total_line; /* of the one row so far that calls itself a total; -1 if there are more */
+
     npy_array array; /* if its data is not null */
     records file;
     cells row;
@@ -58,6 +61,9 @@ bool table_is_missing(const table *t, const char *text);
 /* An error at a cell of that row. Returns false. */
 G_GNUC_PRINTF(4, 5)
 bool table_fail(const table *t, int index, GError **error, const char *format, ...);
+
+/* A copy without differences of letter case or of Unicode form. */
+char *folded(const char *name);
 
 /* The column of this name or, failing that, of this name in another letter case; -1 if there is
  * none, and then also an error if several match. */

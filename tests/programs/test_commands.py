@@ -33,7 +33,9 @@ def test_columns_are_matched_by_name_or_else_by_place(bendfit, table, write):
     for header, columns in (("y,B,A", [2, 1, 0]), ("", [0, 1]), ("", [0, 1, 2])):
         other = write("other.csv", header, table[:, columns])
         assert bendfit("predict", "m.json", other).stdout == expected
-    assert 'no column "b"' in bendfit.error("predict", "m.json", write("o.csv", "a,c", table[:, :2]))
+    assert 'no column "b"' in bendfit.error(
+        "predict", "m.json", write("o.csv", "a,c", table[:, :2])
+    )
 
 
 def test_column_flags(bendfit, table, write):
@@ -50,7 +52,10 @@ def test_column_flags(bendfit, table, write):
 def test_test_rows_guide_nothing(bendfit, table, write):
     bendfit("fit", "data.csv", "-o", "a.json", "--hidden", 3)
     far = write("test.csv", "a,b,y", table[:50] * [1, 1, 2])
-    assert bendfit.json("fit", "data.csv", "-o", "b.json", "--hidden", 3, "--test", far)["test_mse"] > 1
+    assert (
+        bendfit.json("fit", "data.csv", "-o", "b.json", "--hidden", 3, "--test", far)["test_mse"]
+        > 1
+    )
     assert Path("a.json").read_bytes() == Path("b.json").read_bytes()
 
 
@@ -62,7 +67,9 @@ def test_resuming_gives_the_model_of_one_run(bendfit, table):
         bendfit("fit", "data.csv", "-o", "m.json", "--epochs", 5, "--resume", "m.json", *again)
         whole, resumed = (json.loads(Path(f).read_text()) for f in ("whole.json", "m.json"))
         assert whole["parameters"] == resumed["parameters"]
-    assert "columns" in bendfit.error("fit", "data.csv", "--resume", "m.json", "--target", "a", status=2)
+    assert "columns" in bendfit.error(
+        "fit", "data.csv", "--resume", "m.json", "--target", "a", status=2
+    )
 
 
 def test_derivatives_intervals_and_the_range(bendfit, table, write):
@@ -165,13 +172,20 @@ def test_an_unwritable_output_fails_before_training(bendfit, table):
 
 
 def test_divergence_writes_no_model(bendfit, table):
-    message = bendfit.error("fit", "data.csv", "-o", "m.json", "--solver", "sgd", "--learning-rate", 1e100)
+    message = bendfit.error(
+        "fit", "data.csv", "-o", "m.json", "--solver", "sgd", "--learning-rate", 1e100
+    )
     assert "diverged at update" in message
     assert not Path("m.json").exists()
 
 
 @pytest.mark.parametrize(
-    "words", [("fit", "data.csv", *QUICK), ("predict", "m.json", "data.csv"), ("export", "m.json", "--to", "c")]
+    "words",
+    [
+        ("fit", "data.csv", *QUICK),
+        ("predict", "m.json", "data.csv"),
+        ("export", "m.json", "--to", "c"),
+    ],
 )
 def test_a_full_disk_damages_nothing(bendfit, table, words):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
@@ -192,14 +206,30 @@ def test_a_closed_pipe_is_no_success(bendfit, table):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
     reader, writer = os.pipe()
     os.close(reader)
-    assert subprocess.run([bendfit.path, "predict", "m.json", "data.csv"], stdout=writer).returncode != 0
+    assert (
+        subprocess.run([bendfit.path, "predict", "m.json", "data.csv"], stdout=writer).returncode
+        != 0
+    )
 
 
 def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
-    words = ["fit", "data.csv", "-o", "m.json", "--solver", "adam", "--hidden", "30000", "--epochs", "0"]
+    words = [
+        "fit",
+        "data.csv",
+        "-o",
+        "m.json",
+        "--solver",
+        "adam",
+        "--hidden",
+        "30000",
+        "--epochs",
+        "0",
+    ]
     process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL)
-    while process.poll() is None and not any(p.stat().st_size for p in Path().glob("*.tmp") if p.exists()):
+    while process.poll() is None and not any(
+        p.stat().st_size for p in Path().glob("*.tmp") if p.exists()
+    ):
         pass
     process.kill()
     process.wait()
@@ -208,7 +238,18 @@ def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
 
 def test_the_bar_shows_on_a_terminal_and_ctrl_c_keeps_the_model(bendfit, table):
     ours, theirs = pty.openpty()
-    words = ["fit", "data.csv", "-o", "m.json", "--solver", "adam", "--epochs", "1e12", "--time-limit", "60"]
+    words = [
+        "fit",
+        "data.csv",
+        "-o",
+        "m.json",
+        "--solver",
+        "adam",
+        "--epochs",
+        "1e12",
+        "--time-limit",
+        "60",
+    ]
     process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL, stderr=theirs)
     screen = b""
     while b"s left" not in screen:
@@ -244,7 +285,9 @@ def test_saved_models_keep_opening(bendfit, root):
         found = bendfit.numbers("predict", model, folder / "inputs.csv", "--interval", 0.5)
         expected = np.loadtxt(model.with_suffix(".csv"), delimiter=",", skiprows=1)
         assert found == pytest.approx(expected, rel=1e-12)
-    resumed = bendfit.json("fit", folder / "inputs.csv", "--resume", folder / "v1-adam.json", "--epochs", 1)
+    resumed = bendfit.json(
+        "fit", folder / "inputs.csv", "--resume", folder / "v1-adam.json", "--epochs", 1
+    )
     assert resumed["epochs"] == 4
 
 

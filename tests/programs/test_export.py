@@ -1,5 +1,8 @@
 """Every family and activation, in every format, against `predict`."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -7,7 +10,10 @@ import pytest
 
 NETWORK = "--solver adam --epochs 30 --learning-rate 0.05"
 MODELS = [
-    *(f"{NETWORK} --hidden 7 --activation {a}" for a in ("sigmoid", "hard-sigmoid", "tanh", "identity")),
+    *(
+        f"{NETWORK} --hidden 7 --activation {a}"
+        for a in ("sigmoid", "hard-sigmoid", "tanh", "identity")
+    ),
     f"{NETWORK} --hidden 6x5x4 --activation softplus --log a,z",
     f"{NETWORK} --hidden 900 --activation relu",
     "--model linear",
@@ -48,7 +54,10 @@ end do
 """
 
 COMPILERS = {
-    "c": (C_DRIVER, "cc -std=c99 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -pedantic -Werror"),
+    "c": (
+        C_DRIVER,
+        "cc -std=c99 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -pedantic -Werror",
+    ),
     "f90": (FORTRAN_DRIVER, "gfortran -std=f2008 -O2 -Wall -Wextra -pedantic -Werror"),
 }
 
@@ -65,7 +74,9 @@ def expected(request, bendfit, write):
 
 
 def close(found, wanted):
-    return found == pytest.approx(wanted, rel=1e-10, abs=1e-10)
+    """Rounding grows with the sizes of the weights that are summed."""
+    sizes = np.abs(json.loads(Path("m.json").read_text())["parameters"]).sum()
+    return found == pytest.approx(wanted, rel=1e-12, abs=1e-13 * max(sizes, 10))
 
 
 @pytest.mark.parametrize("suffix", COMPILERS)

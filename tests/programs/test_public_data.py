@@ -34,7 +34,9 @@ def test_certified_coefficients(bendfit, public, name):
     with open(public / "nist/certified.csv") as file:
         rows = [r for r in csv.DictReader(file) if r["dataset"] == name and r["quantity"][0] == "B"]
     report = bendfit.json("fit", public / f"nist/{name}.csv", "--model", "linear", *NIST[name])
-    assert report["coefficients"] == pytest.approx([float(r["value"]) for r in rows], rel=1e-10, abs=0)
+    assert report["coefficients"] == pytest.approx(
+        [float(r["value"]) for r in rows], rel=1e-10, abs=0
+    )
 
 
 @pytest.mark.parametrize("solver", ["auto", "lm", "lbfgs"])
@@ -58,7 +60,10 @@ def test_adam_on_the_regression_sets(bendfit, public, name):
     report = bendfit.json("fit", path, "--solver", "adam", "--validation", 0.2, "-o", "m.json")
     ratio = (report["validation_mse"] / report["linear_validation_mse"]) ** 0.5
     assert ratio < (0.5 if name == "kin8nm" else 1.02)
-    residuals = bendfit.numbers("predict", "m.json", path)[:, 0] - np.loadtxt(path, delimiter=",", skiprows=1)[:, -1]
+    residuals = (
+        bendfit.numbers("predict", "m.json", path)[:, 0]
+        - np.loadtxt(path, delimiter=",", skiprows=1)[:, -1]
+    )
     assert bendfit.json("eval", "m.json", path)["mse"] == pytest.approx(np.mean(residuals**2))
 
 

@@ -10,7 +10,10 @@ LINEAR = ("--lags", 2, "--model", "linear")
 
 def save(days, values, form="%Y-%m-%d", name="s.csv"):
     first = date(2021, 1, 1)
-    rows = (f"{first + timedelta(int(d)):{form}},{v!r}\n" for d, v in zip(days, values.tolist(), strict=True))
+    rows = (
+        f"{first + timedelta(int(d)):{form}},{v!r}\n"
+        for d, v in zip(days, values.tolist(), strict=True)
+    )
     Path(name).write_text("day,level\n" + "".join(rows))
     return name
 
@@ -20,7 +23,11 @@ def test_rows_are_ordered_and_gaps_are_counted(bendfit, form):
     days = np.random.default_rng(1).permutation(np.setdiff1d(np.arange(53), [20]))
     save(days, np.sin(0.3 * days), form)
     report = bendfit.json("fit", "s.csv", *LINEAR, "--validation", 0.25, "-o", "m.json")
-    assert (report["windows"], report["windows_across_gaps"], report["validation_rows"]) == (48, 2, 12)
+    assert (report["windows"], report["windows_across_gaps"], report["validation_rows"]) == (
+        48,
+        2,
+        12,
+    )
     assert report["validation_from"] == "2021-02-11"
     later = np.arange(41, 53)
     yesterday = np.mean((np.sin(0.3 * later) - np.sin(0.3 * (later - 1))) ** 2)
@@ -30,7 +37,9 @@ def test_rows_are_ordered_and_gaps_are_counted(bendfit, form):
     assert rows[-1][0] == "2021-03-01"
     assert [float(row[1]) for row in rows[1:]] == pytest.approx(np.sin(0.3 * np.arange(53, 60)))
     for day, (cell,) in zip(days, bendfit.rows("predict", "m.json", "s.csv")[1:], strict=True):
-        assert cell == "" if day in (0, 1, 21, 22) else float(cell) == pytest.approx(np.sin(0.3 * day))
+        assert (
+            cell == "" if day in (0, 1, 21, 22) else float(cell) == pytest.approx(np.sin(0.3 * day))
+        )
 
 
 def test_day_or_month_first(bendfit):
@@ -47,7 +56,9 @@ def test_a_missing_value_is_a_gap_even_without_dates(bendfit):
 
 
 def test_faults(bendfit):
-    assert "both have the date 2021-01-02" in bendfit.error("fit", save([0, 1, 1, 2], np.ones(4)), *LINEAR)
+    assert "both have the date 2021-01-02" in bendfit.error(
+        "fit", save([0, 1, 1, 2], np.ones(4)), *LINEAR
+    )
     bendfit("fit", save(range(9), np.arange(9.0)), *LINEAR, "-o", "m.json")
     assert "needs 2" in bendfit.error("forecast", "m.json", save([0, 1, 2, 9], np.ones(4)))
     assert "leak" in bendfit.error("fit", "s.csv", *LINEAR, "--split", "random", status=2)
@@ -59,7 +70,17 @@ def test_no_later_value_leaks_into_training(bendfit, flags):
     models = []
     for change in (0, 0.001):
         values[108:] += change
-        bendfit("fit", save(range(128), values), "--lags", 28, "--validation", 0.2, *flags, "-o", "m.json")
+        bendfit(
+            "fit",
+            save(range(128), values),
+            "--lags",
+            28,
+            "--validation",
+            0.2,
+            *flags,
+            "-o",
+            "m.json",
+        )
         models.append(json.loads(Path("m.json").read_text()))
     assert models[0]["parameters"] == models[1]["parameters"]
     assert models[0]["outputs"][0]["shift"] == models[1]["outputs"][0]["shift"]

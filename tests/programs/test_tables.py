@@ -8,7 +8,13 @@ import numpy as np
 import pytest
 
 HEADER = ["time", "depth", "flow"]
-ROWS = [["1.5", "20", "-3.25"], ["2.5", "18", "4.5"], ["4", "25", "1250.75"], ["5.25", "11", "0.125"], ["7", "14", "6"]]
+ROWS = [
+    ["1.5", "20", "-3.25"],
+    ["2.5", "18", "4.5"],
+    ["4", "25", "1250.75"],
+    ["5.25", "11", "0.125"],
+    ["7", "14", "6"],
+]
 LINEAR = ("--model", "linear")
 
 
@@ -52,14 +58,18 @@ NAMED = {
     "titles": "River data, 2024\nExported on,2024-01-01\n\n" + text(),
     "padded title": "River data;;\n;;\n" + text(";"),
     "separator hint": "sep=;\n" + text(";"),
-    "comments": "# one, two, three\n# 5\" gauge\n" + text() + "# the end\n",
+    "comments": '# one, two, three\n# 5" gauge\n' + text() + "# the end\n",
     "header in a comment": "# made by a program\n# " + text(" "),
     "units": text(rows=[["(s)", "(m)", "m3/s"], *ROWS]),
     "fortran": text(" ", cell=lambda c: f"{float(c):.8E}".replace("E", "D")),
     "row names": text(header=['""', *HEADER], rows=[[f'"{i}"', *r] for i, r in enumerate(ROWS)]),
     "row names without a heading": text(" ", rows=[[f'"{i}"', *r] for i, r in enumerate(ROWS)]),
-    "dates": text(header=["day", *HEADER], rows=[[f"0{i + 1}/02/2020", *r] for i, r in enumerate(ROWS)]),
-    "notes on two lines": text(header=["note", *HEADER], rows=[[f'"a, ""b""\n{i}"', *r] for i, r in enumerate(ROWS)]),
+    "dates": text(
+        header=["day", *HEADER], rows=[[f"0{i + 1}/02/2020", *r] for i, r in enumerate(ROWS)]
+    ),
+    "notes on two lines": text(
+        header=["note", *HEADER], rows=[[f'"a, ""b""\n{i}"', *r] for i, r in enumerate(ROWS)]
+    ),
     "missing cells": text(rows=[*ROWS, ["", "1", "2"], ["1", "NA", "2"], ["1", "?", "nan"]]),
 }
 
@@ -122,13 +132,15 @@ def test_ambiguity_stops_and_the_advice_works(bendfit, content, place, flag, val
         (text(cell=lambda c: c + "%"), "sign or a unit"),
         (text(header=["a", "a", "y"]), "columns 1 and 2"),
         ("x,kind\n1,cat\n2,dog\n3,cat\n", 'the target "kind" is text'),
-        ("x,y\n", "is text"),
+        ("x,y\n", "has no rows"),
+        ("k,x,y\na,1,2\nb,2,3\nTotal,3,5\n", "line 4: the last row seems to sum"),
+        ("k,y\nup,1\nup,2\nup,3\nUp,3\n", '"up" and "Up" may be one category'),
         ("", "has no rows"),
         ("x,y\n1,\n,2\n1,\n,2\n", "every row has a missing cell"),
         ("y\n1,5\n2,5\n", "decimal comma"),
         ("x,y\n1,2\n3\0,4\n", "line 3"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_faults_name_their_place(bendfit, content, words):
     assert words in refusal(bendfit, content)
@@ -136,7 +148,9 @@ def test_faults_name_their_place(bendfit, content, words):
 
 def test_limits(bendfit):
     assert "limit of 33554432 bytes" in refusal(bendfit, "x,y\n1," + "1" * 70_000_000)
-    assert "100001 columns, and the limit is 100000" in refusal(bendfit, ("1," * 100_000 + "1\n") * 2)
+    assert "100001 columns, and the limit is 100000" in refusal(
+        bendfit, ("1," * 100_000 + "1\n") * 2
+    )
     many = "kind,y\n" + "".join(f"k{i},{i}\n" for i in range(1500))
     assert "limit of 1000 categories" in refusal(bendfit, many, "--categories", "kind")
 
@@ -152,14 +166,19 @@ def test_missing_rows_are_counted_and_keep_their_place(bendfit):
 
 def test_categories(bendfit):
     offsets = {"west": 5, "east": 0, "Süd": -2}
-    rows = [[kind, f"name {i}", str(i), str(2 * i + offsets[kind])] for i, kind in enumerate([*offsets] * 4)]
+    rows = [
+        [kind, f"name {i}", str(i), str(2 * i + offsets[kind])]
+        for i, kind in enumerate([*offsets] * 4)
+    ]
     Path("t.csv").write_text(text(rows=rows, header=["region", "who", "x", "y"]))
     done = bendfit("fit", "t.csv", *LINEAR, "-o", "m.json")
     assert "region has 3 categories; left out who (free text)" in done.stderr
     Path("new.csv").write_text("x,region\n1,east\n1,Su\u0308d\n1,west\n")
     assert bendfit.numbers("predict", "m.json", "new.csv")[:, 0] == pytest.approx([2, 0, 7])
     Path("new.csv").write_text("x,region\n1,east\n1,north\n")
-    assert 'line 3, column 2 (region): the category "north"' in bendfit.error("predict", "m.json", "new.csv")
+    assert 'line 3, column 2 (region): the category "north"' in bendfit.error(
+        "predict", "m.json", "new.csv"
+    )
 
 
 @pytest.mark.parametrize("kind", ["<f8", ">f8", "<f4", "<i2", ">i8", "u1"])
@@ -168,7 +187,9 @@ def test_arrays(bendfit, write, kind, order):
     values = np.random.default_rng(2).integers(-100 * (kind != "u1"), 100, (30, 3))
     np.save("t.npy", values.astype(kind, order=order))
     for flags in ((), ("--target", 2)):
-        found, expected = (bendfit.json("fit", f, *LINEAR, *flags) for f in ("t.npy", write("t.csv", "", values)))
+        found, expected = (
+            bendfit.json("fit", f, *LINEAR, *flags) for f in ("t.npy", write("t.csv", "", values))
+        )
         assert found["coefficients"] == expected["coefficients"]
 
 
@@ -177,22 +198,32 @@ def test_bad_arrays(bendfit):
     Path("cut.npy").write_bytes(Path("t.npy").read_bytes()[:-1])
     np.save("cube.npy", np.ones((2, 2, 2)))
     np.save("objects.npy", np.array([[None]]))
-    for name, words in (("cut", "cut short"), ("cube", "dimensions"), ("objects", "plain integers")):
+    for name, words in (
+        ("cut", "cut short"),
+        ("cube", "dimensions"),
+        ("objects", "plain integers"),
+    ):
         assert words in bendfit.error("fit", f"{name}.npy")
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_what_is_written_is_read_in_any_order(bendfit, seed):
     random = np.random.default_rng(seed)
-    values = random.normal(size=(random.integers(8, 60), random.integers(2, 6))) * 10.0 ** random.integers(-9, 9)
+    values = random.normal(
+        size=(random.integers(8, 60), random.integers(2, 6))
+    ) * 10.0 ** random.integers(-9, 9)
     separator = random.choice([",", ";", "\t", "|", "  "])
     cell = commas if separator != "," and random.random() < 0.5 else str
     header = [f"c {j}" for j in range(values.shape[1])] if random.random() < 0.7 else None
     rows = [[repr(v) for v in row] for row in random.permutation(values).tolist()]
-    Path("t.csv").write_text(text(separator, rows, header, cell, random.choice(["\n", "\r\n", "\r"])), newline="")
+    Path("t.csv").write_text(
+        text(separator, rows, header, cell, random.choice(["\n", "\r\n", "\r"])), newline=""
+    )
     np.save("t.npy", values)
     found = bendfit.json("fit", "t.csv", *LINEAR, "-o", "m.json")
-    assert found["coefficients"] == pytest.approx(bendfit.json("fit", "t.npy", *LINEAR)["coefficients"], rel=1e-9)
+    assert found["coefficients"] == pytest.approx(
+        bendfit.json("fit", "t.npy", *LINEAR)["coefficients"], rel=1e-9
+    )
     model = json.loads(Path("m.json").read_text())
     assert [c["low"] for c in model["inputs"] + model["outputs"]] == values.min(axis=0).tolist()
 
