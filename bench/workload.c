@@ -10,7 +10,7 @@ static int64_t count_of(const char *name, const char *text)
 
 static double *allocate(double count)
 {
-    double *values = count < 1e12 ? g_try_new(double, (size_t)count) : NULL;
+    double *values = count < 1e12 ? g_try_new0(double, (size_t)count) : NULL;
     if (!values)
         die(EXIT_DATA, "this case needs %.0f bytes of memory", 8 * count);
     return values;

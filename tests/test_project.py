@@ -77,10 +77,11 @@ def test_the_guides_commands(bendfit, root, shell):
 def repository(root, shell, tmp_path):
     """The work tree as a git repository of its own, so that uncommitted changes count."""
     shell(
-        f"mkdir origin && git -C {root} ls-files -coz --exclude-standard | (cd {root} && tar c --null --ignore-failed-read -T -) | tar x -C origin"
+        f"mkdir origin && (cd {root} && git ls-files -coz --exclude-standard | "
+        "tar c --null --ignore-failed-read -T -) | tar x -C origin"
     )
     shell(
-        "git init -q && git add -A && git -c user.name=t -c user.email=t@example.org commit -qm all",
+        "git init -q && git add -A && git -c user.name=t -c user.email=t@t commit -qm all",
         cwd="origin",
     )
     return tmp_path / "origin"
@@ -90,9 +91,8 @@ def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell
     shell(f"meson setup staging {repository} {PLAIN} && meson dist -C staging --no-tests")
     shell("tar xf staging/meson-dist/*.tar.xz")
     prefix, examples = tmp_path / "prefix", root / "docs/examples"
-    shell(
-        f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib && meson install -C made"
-    )
+    shell(f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib")
+    shell("meson install -C made")
     assert "libbendfit.so.0" in shell(f"readelf -d {prefix}/lib/libbendfit.so")
     assert "--learning-rate" in (prefix / "share/man/man1/bendfit.1").read_text()
     assert "rmse" in shell(f"{prefix}/bin/bendfit fit {examples}/throws.csv --model linear")
@@ -125,7 +125,8 @@ def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(user C)\nfind_package(PkgConfig REQUIRED)\n"
         "pkg_check_modules(BENDFIT REQUIRED IMPORTED_TARGET bendfit)\n"
-        f"add_executable(first {examples}/first.c)\ntarget_link_libraries(first PkgConfig::BENDFIT m)\n"
+        f"add_executable(first {examples}/first.c)\n"
+        "target_link_libraries(first PkgConfig::BENDFIT m)\n"
     )
     assert consumer("cmake -B cmade >&2 && cmake --build cmade >&2 && cmade/first") == FIRST_OUTPUT
 
@@ -133,11 +134,13 @@ def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell
 def test_a_meson_subproject(repository, root, shell):
     Path("user/subprojects").mkdir(parents=True)
     Path("user/subprojects/bendfit.wrap").write_text(
-        f"[wrap-git]\nurl = file://{repository}\nrevision = head\n[provide]\ndependency_names = bendfit\n"
+        f"[wrap-git]\nurl = file://{repository}\nrevision = head\n"
+        "[provide]\ndependency_names = bendfit\n"
     )
     shutil.copy(root / "docs/examples/first.c", "user")
     Path("user/meson.build").write_text(
-        "project('user', 'c')\nexecutable('first', 'first.c', link_args: '-lm', dependencies: dependency('bendfit'))\n"
+        "project('user', 'c')\n"
+        "executable('first', 'first.c', link_args: '-lm', dependencies: dependency('bendfit'))\n"
     )
     shell("meson setup made user --force-fallback-for=bendfit && ninja -C made")
     assert shell("made/first") == FIRST_OUTPUT

@@ -65,7 +65,9 @@ def test_models_pass_between_python_and_the_program(bendfit, table):
     found = bendfit.numbers("predict", "m.json", "data.csv", "--jacobian", "--interval", 0.9)
     loaded, shuffled = BendRegressor.load("m.json"), frame[["b", "y", "a"]]
     expected = np.c_[
-        loaded.predict(shuffled), model.jacobian(shuffled), *model.interval(shuffled, 0.9)
+        loaded.predict(shuffled),
+        model.jacobian(shuffled),
+        np.transpose(model.interval(shuffled, 0.9)),
     ]
     assert np.array_equal(found, expected)
     assert model.outside([[1, 1], [1, 3]]).tolist() == [False, True]

@@ -56,7 +56,8 @@ def their_network() -> Any:
 def uci() -> None:
     rows = []
     for name in SETS:
-        errors, seconds, covered = [], [], []
+        errors, seconds = [], []
+        covered: list[bool] = []
         for x, y, test_x, test_y in splits(name):
             model = BendRegressor()
             seconds.append(seconds_of(partial(model.fit, x, y)))

@@ -184,14 +184,14 @@ def interfaces() -> None:
     x = np.asfortranarray(x)
     np.c_[x, y].T.tofile("table")
     ours, theirs = (
-        BendRegressor(solver="adam", epochs=20),
+        BendRegressor(solver="adam", epochs=20, threads=1),
         their_network((50,), "adam", 1).fit(x, y),
     )
     row = np.ascontiguousarray(x[:1])
 
     def from_python() -> list[float]:
         batch = [
-            min(seconds_of(work) for _ in range(15))
+            min(seconds_of(work) for _ in range(5))
             for work in (partial(ours.fit, x, y), partial(ours.predict, x))
         ]
         return [*batch, median_seconds(partial(ours.predict, row), 0.3)]
@@ -210,7 +210,9 @@ def interfaces() -> None:
     rows.append(
         {"from": "scikit-learn", keys[2]: 1e9 * median_seconds(partial(theirs.predict, row))}
     )
-    print_table("8-50-1 on 200,000 rows, 20 epochs of adam; the best of interleaved runs", rows)
+    print_table(
+        "8-50-1 on 200,000 rows, 20 epochs of adam, one thread; the best of interleaved runs", rows
+    )
 
 
 def files() -> None:

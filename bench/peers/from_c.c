@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { INPUTS = 8, REPEATS = 15, CALLS = 100000 };
+enum { INPUTS = 8, REPEATS = 5, CALLS = 100000 };
 
 int main(int argc, char **argv)
 {
@@ -20,8 +20,8 @@ int main(int argc, char **argv)
         !table || fread(table, sizeof *table, rows * (INPUTS + 1), file) != rows * (INPUTS + 1);
     fclose(file);
     bendfit_context *context = bendfit_context_new();
-    failed =
-        failed || bendfit_set(context, "solver", "adam") || bendfit_set(context, "epochs", "20");
+    failed = failed || bendfit_set(context, "solver", "adam") ||
+             bendfit_set(context, "epochs", "20") || bendfit_set(context, "threads", "1");
     for (int repeat = 0; repeat < REPEATS && !failed; repeat++) {
         bendfit_data data = {.x = bendfit_columns(table, (int64_t)rows, INPUTS),
                              .y = bendfit_rows(table + rows * INPUTS, (int64_t)rows, 1)};

@@ -21,7 +21,8 @@ program from_fortran
   row = x(1, :)
   context = bendfit_context_new()
   status = bendfit_set(context, 'solver', 'adam') + bendfit_set(context, 'epochs', 20)
-  do repeat = 1, 15
+  status = status + bendfit_set(context, 'threads', 1)
+  do repeat = 1, 5
     times(1) = omp_get_wtime()
     status = status + bendfit_fit(context, x, y, model)
     times(2) = omp_get_wtime()

@@ -28,7 +28,7 @@ static void trace_along(trace *t, bendfit_context *context, const bendfit_model 
                         int64_t input, int points)
 {
     bendfit_shape shape = bendfit_model_shape(model);
-    g_autofree double *x = g_new(double, shape.inputs + shape.outputs);
+    g_autofree double *x = g_new0(double, shape.inputs + shape.outputs);
     for (int64_t j = 0; j < shape.inputs; j++)
         x[j] = within(bendfit_model_column(model, j), 0.5);
     for (int i = 0; i <= points; i++) {

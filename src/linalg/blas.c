@@ -36,7 +36,8 @@ static inline void multiply(product p)
 static void multiply_in_blocks(const product *whole)
 {
     int64_t depth = bf_divide_up(whole->k, bf_divide_up(whole->k, BLOCK_DEPTH));
-    int64_t height = SMALL_PRODUCT / (BLOCK_COLUMNS * BLOCK_DEPTH) / 6 * 6;
+    const int64_t kernel_rows = 6;
+    int64_t height = SMALL_PRODUCT / (BLOCK_COLUMNS * BLOCK_DEPTH) / kernel_rows * kernel_rows;
     for (int64_t i = 0; i < whole->m; i += height)
         for (int64_t l = 0; l < whole->k; l += depth)
             for (int64_t j = 0; j < whole->n; j += BLOCK_COLUMNS) {
@@ -110,10 +111,15 @@ void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c)
                 c, (int)n);
 }
 
-void bf_row_gram(int64_t n, int64_t k, bf_operand a, double *c)
+void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c)
 {
-    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)n, (int)k, 1, a.data, (int)a.pitch, 0,
-                c, (int)n);
+    const double *own = a.data + rows.first * a.pitch;
+    c += rows.first * n;
+    if (rows.first > 0)
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)rows.first, (int)rows.count,
+                    (int)k, 1, a.data, (int)a.pitch, own, (int)a.pitch, 0, c, (int)n);
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, (int)rows.count, (int)k, 1, own,
+                (int)a.pitch, 0, c + rows.first, (int)n);
 }
 
 double bf_dot(const double *x, const double *y, int64_t count)

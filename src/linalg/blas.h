@@ -1,6 +1,7 @@
 /* Matrix products through OpenBLAS. Matrices are row-major. */
 #pragma once
 
+#include "base/size.h"
 #include "bendfit.h"
 
 #include <stdbool.h>
@@ -32,8 +33,8 @@ void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const dou
 /* The lower triangle of the n x n matrix c gains a' a, where a is k x n. */
 void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c);
 
-/* The lower triangle of the n x n matrix c becomes a a', where a is n x k. */
-void bf_row_gram(int64_t n, int64_t k, bf_operand a, double *c);
+/* These rows of the lower triangle of the n x n matrix c become those of a a', where a is n x k. */
+void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c);
 
 double bf_dot(const double *x, const double *y, int64_t count);
 

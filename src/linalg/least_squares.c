@@ -125,7 +125,7 @@ static bool solve_by_svd(bf_pool *pool, bf_least_squares *problem, double *a, in
     int64_t width = width_of(problem);
     int terms = (int)problem->terms, targets = (int)problem->targets;
     double *singular = bf_doubles(pool, terms);
-    if (!bf_ok(pool->error))
+    if (!a || !singular)
         return false;
     if (!all_finite(a, width * width))
         return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,

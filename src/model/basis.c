@@ -106,14 +106,14 @@ void bf_basis_tables(const bf_basis *basis, const double *u, int derivatives, do
     }
 }
 
-void bf_basis_values(const bf_basis *basis, const double *u, double *table, double *values)
+void bf_basis_values(const bf_basis *basis, const double *u, const double *table, double *values)
 {
     values[0] = 1;
     if (bf_basis_is_plain(basis->choice)) {
         bf_copy(values + 1, u, basis->inputs);
         return;
     }
-    bf_basis_tables(basis, u, 0, table);
+
     for (int64_t t = 1; t < basis->count; t++) {
         bf_term term = basis->terms[t];
         values[t] = values[term.parent] * table[term.input * basis->functions + term.function];

@@ -46,8 +46,8 @@ static inline bool bf_basis_is_plain(bf_basis_choice choice)
  * each of the first `derivatives` derivatives. */
 void bf_basis_tables(const bf_basis *basis, const double *u, int derivatives, double *tables);
 
-/* Writes all terms, using one table. */
-void bf_basis_values(const bf_basis *basis, const double *u, double *table, double *values);
+/* Writes all terms from the table of values, which a plain basis does not need. */
+void bf_basis_values(const bf_basis *basis, const double *u, const double *table, double *values);
 
 /* Which function of this input is a factor of the term. */
 int64_t bf_basis_factor(const bf_basis *basis, int64_t term, int64_t input);

@@ -24,6 +24,12 @@ static int64_t scratch(const bendfit_model *model, int64_t rows)
 static void weigh(const bendfit_model *model, const double *bumps, int64_t output,
                   double *restrict terms)
 {
+    /* Apart, so that the usual case is a vector loop. */
+    if (model->outputs == 1) {
+        for (int64_t i = 0; i < model->terms; i++)
+            terms[i] = bumps[i] * model->theta[i];
+        return;
+    }
     for (int64_t i = 0; i < model->terms; i++)
         terms[i] = bumps[i] * model->theta[i * model->outputs + output];
 }

@@ -26,17 +26,21 @@ static double coefficient(const bendfit_model *model, int64_t term, int64_t outp
 
 /* Reverse differentiation down the chain of terms. */
 static void differentiate(const bendfit_model *model, const double *tables, const double *values,
-                          int64_t output, double *pull, double *slopes)
+                          int64_t output, double *restrict pull, double *restrict slopes)
 {
     const bf_basis *basis = &model->basis;
     bf_zero(slopes, model->inputs);
-    for (int64_t t = 0; t < basis->count; t++)
-        pull[t] = coefficient(model, t, output);
+    pull[0] = 0;
+    const double *theta = model->theta + output;
+    for (int64_t t = !basis->choice.intercept; t < basis->count; t++, theta += model->outputs)
+        pull[t] = *theta;
+    const double *derivatives = tables + table_size(basis);
     for (int64_t t = basis->count - 1; t > 0; t--) {
         bf_term term = basis->terms[t];
-        const double *f = tables + term.input * basis->functions + term.function;
-        pull[term.parent] += pull[t] * f[0];
-        slopes[term.input] += pull[t] * values[term.parent] * f[table_size(basis)];
+        int64_t at = term.input * basis->functions + term.function;
+        if (term.parent > 0) /* else every term would wait on the constant's sum */
+            pull[term.parent] += pull[t] * tables[at];
+        slopes[term.input] += pull[t] * values[term.parent] * derivatives[at];
     }
 }
 
@@ -49,16 +53,19 @@ static void evaluate(const bf_query *query)
     bool plain = bf_basis_is_plain(basis->choice);
     for (int64_t i = 0; i < query->rows; i++) {
         const double *u = query->x + i * query->pitch;
+        bool differentiating = query->jacobian && !(plain && i > 0);
+        if (differentiating || !plain)
+            bf_basis_tables(basis, u, differentiating, tables);
         bf_basis_values(basis, u, tables, values + i * basis->count);
         if (!query->jacobian)
             continue;
         int64_t size = model->outputs * model->inputs;
         double *slopes = query->jacobian + i * size;
-        if (plain && i > 0) {
+        if (!differentiating) {
             bf_copy(slopes, query->jacobian, size);
             continue;
         }
-        bf_basis_tables(basis, u, 1, tables);
+
         for (int64_t k = 0; k < model->outputs; k++)
             differentiate(model, tables, values + i * basis->count, k, pull,
                           slopes + k * model->inputs);

@@ -96,12 +96,27 @@ static void form_primal(bf_gauss_newton *system)
     bf_copy(system->gradient, system->gram[0] + (side - 1) * side, side - 1);
 }
 
+static int64_t dual_bands(const bf_gauss_newton *system)
+{
+    return bf_divide_up(system->order, BLOCK_LINES);
+}
+
+/* The longest rows of the triangle come first. */
+static void form_band(void *argument, int64_t band, int seat)
+{
+    (void)seat;
+    const bf_gauss_newton *system = argument;
+    bf_row_gram(
+        system->order, system->objective->unknowns, (bf_operand){system->lines[0], system->pitch},
+        bf_part(system->order, dual_bands(system), dual_bands(system) - 1 - band), system->gram[0]);
+}
+
 static void form_dual(bf_gauss_newton *system)
 {
     int64_t unknowns = system->objective->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
     linearise(system, 0, (bf_range){0, system->block_rows}, system->lines[0]);
-    bf_row_gram(system->order, unknowns, jacobian, system->gram[0]);
+    bf_crew_each(system->objective->job->crew, dual_bands(system), form_band, system);
     for (int64_t i = 0; i < system->order; i++)
         system->work[i] = jacobian.data[i * system->pitch + unknowns];
     bf_product(1, unknowns, system->order, (bf_operand){system->work, 0}, jacobian,

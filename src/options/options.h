@@ -92,7 +92,7 @@ static inline uint64_t bf_seed(const bf_options *options)
 }
 
 const char *bf_option_name(bf_option_id id);
-void bf_describe_option(bf_option_id id, bendfit_option *option);
+void bf_describe_option(bf_option_id id, bendfit_option *out);
 
 /* The error for an unknown name suggests the nearest one. Underscores stand for hyphens. */
 bool bf_find_option(bf_error *error, const char *name, bf_option_id *id);

@@ -236,14 +236,15 @@ bool find_header(table *t, const GArray *lines, const char *flag, GError **error
     int count = names ? (int)g_strv_length(names) : 0;
     t->has_header = names != NULL;
     t->skipped_lines = (int64_t)t->next_sample - t->has_header;
-    while (t->width > used_width(t) && (t->width > count || !*names[t->width - 1]))
+    while (t->width > used_width(t) && (!names || t->width > count || !*names[t->width - 1]))
         t->width--;
     for (int j = 0; j < t->width; j++) {
         table_column *c = &t->columns[j];
-        c->name = j < count && *names[j] ? g_strdup(names[j]) : default_name(j);
+        c->name = names && j < count && *names[j] ? g_strdup(names[j]) : default_name(j);
         if (t->next_sample == lines->len) /* the header was all that there was to judge by */
             c->kind = NUMBERS;
-        if (j == 0 && count > 1 && names_rows(names[0]) && (c->kind == NUMBERS || c->kind == TEXT))
+        if (j == 0 && names && count > 1 && names_rows(names[0]) &&
+            (c->kind == NUMBERS || c->kind == TEXT))
             c->kind = ROW_NAMES;
     }
     return true;

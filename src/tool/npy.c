@@ -73,19 +73,22 @@ void npy_unmap(npy_array *array)
     g_clear_pointer(&array->file, g_mapped_file_unref);
 }
 
+static bool holds_doubles(const npy_array *array)
+{
+    return array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped &&
+           (uintptr_t)array->data % sizeof(double) == 0;
+}
+
 const double *npy_doubles(const npy_array *array)
 {
-    bool native = array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped;
-    return native && (uintptr_t)array->data % sizeof(double) == 0 ? (const void *)array->data
-                                                                  : NULL;
+    return holds_doubles(array) ? (const void *)array->data : NULL;
 }
 
 double npy_at(const npy_array *array, int64_t row, int64_t column)
 {
     int64_t index = row * array->row_stride + column * array->column_stride;
-    const double *doubles = npy_doubles(array);
-    if (doubles)
-        return doubles[index];
+    if (holds_doubles(array))
+        return ((const double *)(const void *)array->data)[index];
     const unsigned char *at = (const unsigned char *)array->data + index * array->bytes;
     bool big_endian = array->swapped == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
     union {

@@ -77,7 +77,7 @@ static held_out linear_beside(choice *c, const bf_member *members, int64_t count
 {
     for (int f = 0; f < c->race.fold_count; f++) {
         c->linear[f].share = !members;
-        for (int64_t i = 0; i < count; i++)
+        for (int64_t i = 0; members && i < count; i++)
             if (members[i].share > 0 &&
                 members[i].split->held_out.index == c->folds[f].held_out.index)
                 c->linear[f].share = 1;

@@ -98,7 +98,7 @@ static void place_at_random(const bf_job *job, const int64_t *groups, uint64_t s
             keys[i] = bf_mix(salt, (uint64_t)groups[i]);
     }
     /* A chain through copies could cross processes unseen, so there the group alone decides. */
-    if (keys && groups && !job->processes)
+    if (keys && hashes && groups && !job->processes)
         join_groups(job->error, (const uint64_t *)groups, hashes, rows, keys);
     for (int64_t i = 0; keys && i < rows; i++) /* the least of many keys is not uniform */
         keys[i] = bf_mix(keys[i], 0);

@@ -20,6 +20,8 @@ static void fill_terms(const void *source, int64_t i, double *out, double *scrat
     const design *d = source;
     const bf_basis *basis = &d->model->basis;
     const double *row = bf_row(d->rows, i);
+    if (!bf_basis_is_plain(basis->choice))
+        bf_basis_tables(basis, row, 0, scratch);
     bf_basis_values(basis, row, scratch, out);
     if (!basis->choice.intercept)
         memmove(out, out + 1, (size_t)d->model->terms * sizeof *out);

@@ -17,6 +17,7 @@ START_TEST(any_number_of_threads_gives_the_same_bits)
                  {"solver=adam batch-size=2048 hidden=2000 epochs=1", 6000},
                  {"solver=lbfgs epochs=10", 6000},
                  {"solver=lm hidden=12 epochs=4 start=solved", 6000},
+                 {"solver=lm hidden=100 epochs=2", 600},
                  {"solver=adam members=3 epochs=2", 500},
                  {"model=linear basis=poly:2", 6000},
                  {"model=kernel", 200},
@@ -148,7 +149,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, threads_share_a_model, 0, COUNT(EVERY_MODEL) + 1);
 #ifndef __SANITIZE_THREAD__ /* which cannot see into libgomp */
-    tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0, 9);
+    tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0, 10);
     tcase_add_loop_test(tests, hosts_fit_at_once_and_keep_their_settings, 0, 2);
     tcase_add_test(tests, progress_rises_on_the_calling_thread);
 #endif

@@ -50,6 +50,14 @@ START_TEST(second_order_solvers_reach_a_minimum)
 }
 END_TEST
 
+START_TEST(lm_interpolates_in_the_dual_form)
+{
+    bendfit_data data = sample(600, 8, saddle, 0.1);
+    configure("solver=lm hidden=100 l2=0 epochs=40");
+    ck_assert_double_lt(rmse(fit(&data), &data), 1e-9);
+}
+END_TEST
+
 START_TEST(the_evidence_keeps_lm_from_learning_noise)
 {
     bendfit_data train = sample(40, 1, wave, 0.2), test = sample(300, 1, wave, 0);
@@ -235,6 +243,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_activation_trains_at_any_width_and_depth, 0, 72);
     tcase_add_loop_test(tests, a_network_without_bends_is_least_squares, 0, 3);
     tcase_add_loop_test(tests, second_order_solvers_reach_a_minimum, 0, 4);
+    tcase_add_test(tests, lm_interpolates_in_the_dual_form);
     tcase_add_test(tests, the_evidence_keeps_lm_from_learning_noise);
     tcase_add_test(tests, lm_refuses_a_problem_too_large);
     tcase_add_test(tests, the_short_last_batch_counts);

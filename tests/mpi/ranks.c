@@ -130,7 +130,7 @@ START_TEST(a_fault_on_one_rank_fails_all)
     bendfit_data part = own_part(sample(300, 2, saddle, 0.1));
     configure("%s", ways[_i]);
     spread(true);
-    if (rank == 0 && _i == 0)
+    if (rank == 0 && _i == 0 && part.y.data)
         ((double *)part.y.data)[7] = NAN;
     if (rank == 0 && (_i == 1 || (_i == 5 && ranks == 1)))
         part.x.data = NULL;

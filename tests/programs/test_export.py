@@ -27,7 +27,8 @@ MODELS = [
 
 C_DRIVER = """
 #include <stdio.h>
-void first_predict(const double *, double *, double *), second_predict(const double *, double *, double *);
+void first_predict(const double *, double *, double *);
+void second_predict(const double *, double *, double *);
 int first_outside(const double *);
 int main(void) {
     double x[3], y[8];
