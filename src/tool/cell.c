@@ -129,8 +129,9 @@ bool is_number(const char *text)
 bool is_dressed_number(const char *text)
 {
     return g_regex_match_simple(
-        "^[-(]?(\\p{Sc} ?-?\\d[\\d.,' ]*|\\d[\\d.,' ]*\\s?(\\p{Sc}|[%°/\\pL]{1,4}))\\)?$", text, 0,
-        0);
+        "^([-(]?(\\p{Sc} ?-?\\d[\\d.,' ]*|\\d[\\d.,' ]*\\s?(\\p{Sc}|[%°/\\pL]{1,4}))\\)?"
+        "|\\(\\d[\\d.,]*\\)|\\d[\\d.,]*-|-?\\d+(,\\d+){2,}(\\.\\d+)?)$",
+        text, 0, 0);
 }
 
 bool is_missing(const char *text)

@@ -16,7 +16,7 @@ number_form read_number(const char *text, char mark, double *value);
 /* With either decimal mark. */
 bool is_number(const char *text);
 
-/* A number with a currency sign, a per cent sign or a short unit. */
+/* A number with a currency sign, a per cent sign or a short unit, or as accountants write one. */
 bool is_dressed_number(const char *text);
 
 bool is_missing(const char *text);

@@ -35,6 +35,24 @@ void *dataset_allocate(dataset *d, double count, size_t size, GError **error)
     return block;
 }
 
+/* Whether the first or the last row has a label, and in every column of numbers the sum of the
+ * others, to the few digits that a report might print. */
+static bool sums_up(const dataset *d, const plan *p, const double *values, int64_t row)
+{
+    int64_t width = p->fields->len, matched = 0;
+    for (int64_t j = 0; j < width && d->rows_read > 4 && d->table->columns->kind != NUMBERS; j++) {
+        if (field_at(p, (unsigned)j)->words || field_at(p, (unsigned)j)->index < 0)
+            continue;
+        double own = values[row * width + j], sum = -own;
+        for (int64_t i = 0; i < d->rows_read; i++)
+            sum += values[i * width + j];
+        if (!(fabs(sum - own) <= 1e-4 * fabs(own)))
+            return false;
+        matched += own != 0;
+    }
+    return matched > 1;
+}
+
 /* A large block grows by remapping, so it is never copied and its unused end takes no memory. */
 static double *read_values(dataset *d, const plan *p, GError **error)
 {
@@ -55,12 +73,14 @@ static double *read_values(dataset *d, const plan *p, GError **error)
     g_ptr_array_add(d->memory, values);
     if (d->rows_read == 0)
         fail(error, "%s has no rows", d->table->name);
-    if (d->table->total_line == d->table->last_row_line && d->table->total_line > 0)
+    bool labelled = d->table->total_line == d->table->last_row_line && d->table->total_line > 0;
+    bool last = !*error && (labelled || sums_up(d, p, values, d->rows_read - 1));
+    if (last || (!*error && sums_up(d, p, values, 0)))
         fail(error,
              "%s, line %" G_GINT64_FORMAT
-             ": the last row seems to sum up the others; delete it, begin it "
-             "with \"# \", or change its label if it is data",
-             d->table->name, d->table->total_line);
+             ": the %s row seems to sum up the others; delete it, or begin it with \"# \"",
+             d->table->name, last ? d->table->last_row_line : d->table->first_row_line,
+             last ? "last" : "first");
     return *error ? NULL : values;
 }
 
@@ -90,10 +110,14 @@ static bool borrow_array(dataset *d, const plan *p)
     return true;
 }
 
-/* Whether the field is free text, which is left out. */
+/* Whether the field is free text or sparse notes, which are left out. */
 static bool is_free_text(const dataset *d, plan *p, const field *f, GError **error)
 {
     int64_t words = f->optional ? f->words->len : 0, rows = d->rows_read - f->missing;
+    if (f->optional && f->missing > rows) {
+        plan_leave_out(p, f->name, "mostly empty");
+        return true;
+    }
     if (words <= MIN((rows + 1) / 2, MIN(MAX_CATEGORIES, MAX(FEW_CATEGORIES, rows / COMMON))) &&
         (words > 0 || !f->optional))
         return false;
@@ -285,6 +309,9 @@ void announce_table(const table *t, const plan *p, int64_t used, const char *fat
         g_string_append_printf(text,
                                "; skipped %" G_GINT64_FORMAT " line%s of titles, units or comments",
                                t->skipped_lines, plural(t->skipped_lines));
+    if (t->empty_rows > 0)
+        g_string_append_printf(text, "; skipped %" G_GINT64_FORMAT " empty row%s", t->empty_rows,
+                               plural(t->empty_rows));
     if (p->left_out->len)
         g_string_append_printf(text, "; left out %s", p->left_out->str);
     if (used < t->rows_read) {

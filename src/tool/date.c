@@ -69,6 +69,12 @@ bool read_moment(const char *text, moment *out)
     static GRegex *pattern;
     if (!pattern)
         pattern = g_regex_new(PATTERN, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    size_t digits = strspn(text, "0123456789");
+    if (!text[digits] && (digits == 4 || digits == 8)) { /* a year, or 20240131 */
+        int number = digits == 4 ? 10000 * integer(text) + 101 : integer(text);
+        *out = (moment){number / 10000, number / 100 % 100, number % 100, 0, false};
+        return out->year >= 1000 && !isnan(moment_seconds(*out));
+    }
     g_autoptr(GMatchInfo) match = NULL;
     if (strlen(text) > LONGEST || !strpbrk(text, "0123456789") ||
         !g_regex_match(pattern, text, 0, &match))

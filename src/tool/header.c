@@ -66,11 +66,14 @@ static char **split_aligned(const table *t, const line *l)
     return NULL;
 }
 
-/* R writes no name above its row names, which are text or count from 1. */
+/* R and pandas write no name above their row names, which are quoted, or text, or a count under
+ * an indented header. */
 static bool lacks_row_label(const table *t, const line *l, const line *next)
 {
     return l->count == t->width - 1 && l->filled == l->count && next && !l->comment &&
            (*next->text == '"' ||
+            (*l->text == ' ' &&
+             (strcmp(next->cells[0], "0") == 0 || strcmp(next->cells[0], "1") == 0)) ||
             (t->columns[0].kind == TEXT && t->separator != ' ' && l->count > 1));
 }
 
@@ -209,7 +212,12 @@ static char **names_by_flag(table *t, const GArray *lines, const char *flag, GEr
         if (number ? l->number != number : l->comment)
             continue;
         t->next_sample = i + 1;
+        while (has_values(t) && t->next_sample + 1 < lines->len &&
+               content_of(t, line_at(lines, t->next_sample)).words >
+                   content_of(t, line_at(lines, t->next_sample)).values)
+            t->next_sample++; /* past units, however they are written */
         char **names = l->filled <= t->width && l->count >= used_width(t) ? copy_cells(l, 0)
+                       : l->count == t->width - 1 && t->separator == ' '  ? copy_cells(l, 1)
                                                                           : split_aligned(t, l);
         if (!names)
             fail(error, "%s, line %" G_GINT64_FORMAT ": the header has %d names for %d columns",

@@ -4,9 +4,27 @@
 #include "tool/date.h"
 #include "tool/message.h"
 
-bool is_comment(const char *text)
+bool is_comment(const table *t, const char *text)
 {
-    return text[strspn(text, " \t")] == '#' && !g_str_has_prefix(text, "#N/A");
+    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
+                                         "#REF!", "#NAME?",  "#NULL!"};
+    if (text[strspn(text, " \t")] != '#' || (t->tags_are_data && g_ascii_isalnum(text[1])))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+        if (g_str_has_prefix(text, errors[i]))
+            return false;
+    return true;
+}
+
+/* Whether a plain first line is followed by nothing but lines like "#12,...". */
+static bool rows_are_tags(const table *t)
+{
+    for (unsigned i = 0; i < t->sample->len; i++) {
+        const char *text = g_array_index(t->sample, record, i).text;
+        if ((text[0] == '#' && g_ascii_isalnum(text[1])) != (i > 0))
+            return false;
+    }
+    return true;
 }
 
 char *default_name(int index)
@@ -37,7 +55,7 @@ GArray *split_sample(const table *t, char separator)
     cells_init(&row);
     for (unsigned i = 0; i < t->sample->len; i++) {
         const record *r = &g_array_index(t->sample, record, i);
-        line l = {.number = r->line, .comment = is_comment(r->text), .text = r->text};
+        line l = {.number = r->line, .comment = is_comment(t, r->text), .text = r->text};
         l.text += l.comment ? strspn(r->text, "# ") : 0;
         char *block = g_strdup(l.text);
         cells_split(&row, block, separator);
@@ -85,11 +103,12 @@ static int usual_count(const GPtrArray *body)
     return best;
 }
 
-/* By majority, so that a mistyped cell is an error and does not change the column's kind. */
+/* By majority, so that a mistyped cell is an error and does not change the column's kind. Some
+ * numbers with decimals outweigh more words, which are then marks like "<LOD". */
 static void find_kind(const table *t, const GPtrArray *body, int index, table_column *c)
 {
     enum { ENOUGH_TEXTS = 40 };
-    int votes[NOTHING] = {0}, texts = 0, dressed = 0;
+    int votes[NOTHING] = {0}, texts = 0, dressed = 0, fractions = 0;
     const char *example = NULL;
     for (unsigned i = 0; i < body->len && texts < ENOUGH_TEXTS + 2 * votes[NUMBERS]; i++) {
         const line *l = body->pdata[i];
@@ -98,6 +117,7 @@ static void find_kind(const table *t, const GPtrArray *body, int index, table_co
         moment when;
         if (is_number(l->cells[index])) {
             votes[NUMBERS]++;
+            fractions += strpbrk(l->cells[index], ".,") != NULL;
             continue;
         }
         texts++;
@@ -109,13 +129,37 @@ static void find_kind(const table *t, const GPtrArray *body, int index, table_co
             example = l->cells[index];
         }
     }
-    c->kind = votes[NUMBERS] + texts == 0       ? NOTHING
-              : votes[NUMBERS] >= texts         ? NUMBERS
-              : 2 * votes[TEXT] >= texts        ? TEXT
-              : 4 * votes[TIMES] > votes[DATES] ? TIMES
-                                                : DATES;
+    c->kind = votes[NUMBERS] + texts == 0                                            ? NOTHING
+              : votes[NUMBERS] >= texts || (fractions > 1 && 8 * fractions >= texts) ? NUMBERS
+              : 2 * votes[TEXT] >= texts                                             ? TEXT
+              : 4 * votes[TIMES] > votes[DATES]                                      ? TIMES
+                                                                                     : DATES;
     if (c->kind == TEXT && 2 * dressed > MIN(texts, ENOUGH_TEXTS))
         c->dressed = g_strdup(example);
+}
+
+/* What tells the order of a series that has no proper dates. */
+static void find_trend(const table *t, const GArray *lines, int index, table_column *c)
+{
+    const char *last = NULL;
+    int steps = 0, sum = 0;
+    c->calendar = c->kind == NUMBERS;
+    for (unsigned i = t->next_sample; i < lines->len; i++) {
+        const line *l = &g_array_index(lines, line, i);
+        if (l->comment || index >= l->count)
+            continue;
+        const char *text = l->cells[index];
+        double a = 0, b = 0;
+        moment when;
+        c->calendar =
+            c->calendar && read_moment(text, &when) && when.year >= 1500 && when.year < 2200;
+        if (last && !(read_number(last, t->mark, &a) && read_number(text, t->mark, &b)))
+            b = a + strcmp(text, last);
+        steps += last != NULL;
+        sum += (b > a) - (b < a);
+        last = text;
+    }
+    c->trend = steps > 2 && abs(sum) == steps ? sum / steps : 0;
 }
 
 typedef struct evidence {
@@ -134,6 +178,18 @@ static bool weigh_cell(const char *text, evidence *e)
     return point && comma;
 }
 
+/* 1.234 is in doubt where semicolons suggest decimal commas, or beside whole hundreds. */
+static bool point_in_doubt(const table *t, const GArray *lines, int index)
+{
+    for (unsigned i = t->next_sample; t->separator != ',' && i < lines->len; i++) {
+        const line *l = &g_array_index(lines, line, i);
+        if (t->separator == ';' || (index < l->count && strlen(l->cells[index]) == 3 &&
+                                    strspn(l->cells[index], "0123456789") == 3))
+            return true;
+    }
+    return false;
+}
+
 static bool find_mark(table *t, const GArray *lines, GError **error)
 {
     g_autofree evidence *columns = g_new0(evidence, t->width);
@@ -141,11 +197,12 @@ static bool find_mark(table *t, const GArray *lines, GError **error)
     const line *doubtful = NULL;
     int doubtful_index = 0;
     for (int j = 0; j < t->width; j++) {
+        bool points_in_doubt = point_in_doubt(t, lines, j);
         for (unsigned i = t->next_sample; t->columns[j].kind == NUMBERS && i < lines->len; i++) {
             const line *l = &g_array_index(lines, line, i);
-            /* 1.234 is in doubt only where semicolons suggest decimal commas. */
+
             if (!l->comment && j < l->count && weigh_cell(l->cells[j], &columns[j]) && !doubtful &&
-                (t->separator == ';' || strchr(l->cells[j], ','))) {
+                (points_in_doubt || strchr(l->cells[j], ','))) {
                 doubtful = l;
                 doubtful_index = j;
             }
@@ -188,6 +245,7 @@ bool find_layout(table *t, const table_flags *flags, GError **error)
         return usage(error, "--decimal takes . or ,");
     if (flags->separator && !named_separator(flags->separator))
         return usage(error, "--separator takes one character, tab or space");
+    t->tags_are_data = rows_are_tags(t);
     t->separator =
         (char)(flags->separator ? named_separator(flags->separator) : find_separator(t, flags));
     g_autoptr(GArray) lines = split_sample(t, t->separator);
@@ -203,10 +261,15 @@ bool find_layout(table *t, const table_flags *flags, GError **error)
         find_kind(t, body, j, &t->columns[j]);
     if (!find_header(t, lines, flags->header, error))
         return false;
-    if (!flags->decimal)
-        return find_mark(t, lines, error);
-    t->mark = *flags->decimal;
+    if (flags->decimal)
+        t->mark = *flags->decimal;
+    else if (!find_mark(t, lines, error))
+        return false;
     for (int j = 0; j < t->width; j++)
-        t->columns[j].may_group = true;
+        t->columns[j].may_group |= flags->decimal != NULL;
+    find_trend(t, lines, 0, t->columns);
+    t->may_be_one_column = t->separator == ',' && t->width == 2 && !t->has_header &&
+                           t->columns->kind == NUMBERS && !flags->separator && !flags->decimal &&
+                           !strchr(g_array_index(lines, line, lines->len - 1).text, '.');
     return true;
 }

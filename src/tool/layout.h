@@ -6,7 +6,7 @@
 
 bool find_layout(table *t, const table_flags *flags, GError **error);
 
-bool is_comment(const char *text);
+bool is_comment(const table *t, const char *text);
 char *default_name(int index);
 bool check_width(const table *t, int64_t width, GError **error);
 

@@ -171,9 +171,12 @@ static bool read_word(field *f, table *t, double *value, GError **error)
 {
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
-    *value = text ? (double)GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1 : NAN;
-    if (!(*value < 0))
+    if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)
         return true;
+    if (table_is_missing(t, text) && !(f->literal && strcmp(text, "NA") == 0)) {
+        *value = NAN;
+        return true;
+    }
     /* An accent may be one character or two. */
     g_autofree char *word = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
     if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, word)) - 1) >= 0)

@@ -23,6 +23,7 @@ typedef struct field {
     GHashTable *codes;
     bool open;     /* new words may still be added */
     bool optional; /* left out if it proves to be free text */
+    bool literal;  /* "NA" is a word like any other */
     int64_t missing;
 } field;
 

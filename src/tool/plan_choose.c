@@ -102,6 +102,7 @@ static bool add_input(plan *p, const table *t, int index, int marks, GError **er
     field *f = plan_add(p, c->name, INPUT, index);
     f->logarithm = marks & LOGARITHM;
     f->optional = words && !asked;
+    f->literal = marks & CATEGORY && c->kind == TEXT;
     if (words)
         field_use_words(f);
     return true;
@@ -111,14 +112,15 @@ static void add_other(plan *p, const table *t, int index, int marks, const colum
                       GError **error)
 {
     const table_column *c = &t->columns[index];
-    field_role clock = c->kind == DATES ? DATE : TIME;
+    bool dates = c->kind == DATES || (c->calendar && c->trend);
+    field_role clock = dates ? DATE : TIME;
     if (marks & WEIGHING)
         plan_add(p, c->name, WEIGHT, index);
     if (marks & GROUPING)
         plan_add(p, c->name, GROUP, index);
     if (marks & (TARGETED | IGNORED | WANTED | WEIGHING | GROUPING))
         return;
-    if (flags->lags && (c->kind == DATES || c->kind == TIMES) && plan_find(p, clock) < 0)
+    if (flags->lags && (dates || c->kind == TIMES) && plan_find(p, clock) < 0)
         plan_add(p, c->name, clock, index);
     else if (flags->lags)
         plan_leave_out(p, c->name, "not the series");
@@ -136,7 +138,7 @@ static int default_target(const table *t, const int *marks, bool series)
     return index;
 }
 
-static bool check_plan(const plan *p, const table *t, GError **error)
+static bool check_plan(const plan *p, const table *t, bool first_is_free, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (int j = 0; j < t->width; j++) {
@@ -150,6 +152,18 @@ static bool check_plan(const plan *p, const table *t, GError **error)
     if (p->lags && (plan_count(p, TARGET) > 1 || plan_count(p, INPUT) + plan_count(p, GROUP) > 0))
         return misuse(error,
                       "--lags predicts one column from its own past, without --inputs or --group");
+    if (p->lags && plan_find(p, DATE) < 0 && first_is_free && t->columns->trend < 0)
+        return fail(error,
+                    "%s: the column \"%s\" runs backwards, and is not dates that bendfit can read; "
+                    "put the oldest "
+                    "row first, or --ignore the column if it is",
+                    t->name, t->columns->name);
+    if (p->lags && first_is_free && t->may_be_one_column && t->columns->trend == 0)
+        return fail(error,
+                    "%s: each row is one number with a decimal comma, or two numbers; use "
+                    "--decimal , for one, "
+                    "or --separator , for two",
+                    t->name);
     if (plan_count(p, WEIGHT) > 1 || plan_count(p, GROUP) > 1)
         return misuse(error, "--weight and --group each take one column");
     return !*error;
@@ -188,5 +202,5 @@ plan *plan_choose(const table *t, const column_flags *flags, GError **error)
                       error);
     for (int j = 0; j < t->width; j++)
         add_other(p, t, j, marks[j], flags, error);
-    return !*error && check_plan(p, t, error) ? g_steal_pointer(&p) : NULL;
+    return !*error && check_plan(p, t, marks[0] == 0, error) ? g_steal_pointer(&p) : NULL;
 }

@@ -23,8 +23,11 @@ static bool read_sample(table *t, GError **error)
     record next;
     for (int count = 0; count < SAMPLE_RECORDS && (count < LEAST_SAMPLE || bytes < SAMPLE_BYTES) &&
                         records_next(&t->file, &next, error);) {
-        if (next.text[strspn(next.text, " \t,;|\"\x1a")] == '\0')
+        if (next.text[strspn(next.text, " \t,;|\"\x1a")] == '\0' &&
+            strcmp(next.text, "\"\"") != 0) {
+            t->empty_rows += count > 1 && strpbrk(next.text, ",;|");
             continue;
+        }
         count += next.text[0] != '#';
         bytes += next.text[0] != '#' ? strlen(next.text) : 0;
         next.text = g_strdup(next.text);
@@ -125,7 +128,8 @@ static bool is_total(const char *label)
 
 static bool fits(const table *t)
 {
-    return t->row.count >= t->width && t->row.filled <= t->width;
+    return t->row.count >= t->width &&
+           (t->row.filled <= t->width || *t->row.items[t->width] == '#');
 }
 
 bool table_next(table *t, GError **error)
@@ -137,16 +141,21 @@ bool table_next(table *t, GError **error)
     }
     record next;
     while (next_record(t, &next, error)) {
-        bool comment = is_comment(next.text), tag = comment && g_ascii_isalnum(next.text[1]);
+        bool comment = is_comment(t, next.text), tag = comment && g_ascii_isalnum(next.text[1]);
+        bool quoted_gap =
+            t->width == 1 && strcmp(next.text, "\"\"") == 0; /* a missing value, not a blank line */
         t->line = next.line;
         cells_split(&t->row, next.text, t->separator);
         /* "#12" may well be the name of a row. */
         if (comment && !(tag && fits(t) && t->columns[0].kind != NUMBERS)) {
             t->skipped_lines++;
-        } else if (t->row.filled > 0 && strcmp(t->row.items[0], "\x1a") != 0) {
+        } else if (t->row.filled == 0 && !quoted_gap) {
+            t->empty_rows += t->row.count > 1;
+        } else if (strcmp(t->row.items[0], "\x1a") != 0) {
             t->rows_read++;
             if (t->columns[0].kind != NUMBERS && is_total(t->row.items[0]))
                 t->total_line = t->total_line ? -1 : t->line;
+            t->first_row_line = t->rows_read == 1 ? t->line : t->first_row_line;
             t->last_row_line = t->line;
             return fits(t) ||
                    table_fail(t, MIN(t->row.count, t->width), error,
@@ -204,7 +213,7 @@ const char *table_text(table *t, int index, char spare[G_ASCII_DTOSTR_BUF_SIZE])
     const char *text = t->array.data ? g_ascii_dtostr(spare, G_ASCII_DTOSTR_BUF_SIZE,
                                                       npy_at(&t->array, t->line - 1, index))
                                      : t->row.items[index];
-    return table_is_missing(t, text) ? NULL : text;
+    return text;
 }
 
 char *folded(const char *name)

@@ -20,7 +20,10 @@ typedef struct table_column {
     char *name;
     column_kind kind; /* as the first rows suggest */
     char *dressed;    /* if most of its cells are numbers with a unit, one of those */
-    bool may_group;   /* 1,234 in this column is surely a whole number */
+    int trend; /* 1 if it is the first column and its first rows only rise, -1 if they only fall,
+                  else 0 */
+    bool calendar;  /* its numbers could all be years, or dates like 20240131 */
+    bool may_group; /* 1,234 in this column is surely a whole number */
 } table_column;
 
 typedef struct table {
@@ -28,10 +31,13 @@ typedef struct table {
     int width;
     table_column *columns;
     bool has_header;
-    int64_t line;                     /* of the last row read; for an array, its number */
-    int64_t skipped_lines, rows_read; /* the first: titles, units and comments */
+    bool tags_are_data;     /* most rows begin like #12 */
+    bool may_be_one_column; /* of numbers with decimal commas */
+    int64_t line;           /* of the last row read; for an array, its number */
+    int64_t skipped_lines;  /* titles, units and comments */
+    int64_t empty_rows, rows_read;
 
-    int64_t last_row_line;
+    int64_t first_row_line, last_row_line;
     int64_t total_line; /* of the one row so far that calls itself a total; -1 if there are more */
 
     npy_array array; /* if its data is not null */
@@ -52,8 +58,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)
 /* Steps to the next row. False at the end, and on an error. */
 bool table_next(table *t, GError **error);
 
-/* One cell of that row: NaN and null if it is missing. */
+/* One cell of that row: NaN if it is missing. */
 bool table_number(table *t, int index, double *value, GError **error);
+/* Its text, whether or not that marks a missing cell. */
 const char *table_text(table *t, int index, char spare[G_ASCII_DTOSTR_BUF_SIZE]);
 
 bool table_is_missing(const table *t, const char *text);

@@ -50,9 +50,28 @@ def test_day_or_month_first(bendfit):
         assert bendfit.rows("forecast", "m.json", "s.csv")[1][0] == following
 
 
-def test_a_missing_value_is_a_gap_even_without_dates(bendfit):
-    Path("s.csv").write_text("level\n" + "".join("NA\n" if i == 5 else f"{i}\n" for i in range(12)))
+@pytest.mark.parametrize("gap", ["NA\n", '""\n'])
+def test_a_missing_value_is_a_gap_even_without_dates(bendfit, gap):
+    Path("s.csv").write_text("level\n" + "".join(gap if i == 5 else f"{i}\n" for i in range(12)))
     assert bendfit.json("fit", "s.csv", *LINEAR)["windows"] == 7
+
+
+def test_a_series_is_never_read_backwards(bendfit):
+    for form, following in (("{}", "2025-01-01"), ("{}0301", "2025-03-01"), ("{}Q4", None)):
+        rows = (f"{form.format(year)},{year - 2000}\n" for year in range(2024, 2015, -1))
+        Path("s.csv").write_text("when,level\n" + "".join(rows))
+        if not following:
+            assert "runs backwards" in bendfit.error("fit", "s.csv", *LINEAR)
+            continue
+        bendfit("fit", "s.csv", *LINEAR, "-o", "m.json")
+        day, level = bendfit.rows("forecast", "m.json", "s.csv")[1]
+        assert (day, float(level)) == (following, pytest.approx(25))
+
+
+def test_one_column_with_decimal_commas(bendfit):
+    Path("s.csv").write_text("12,5\n13,1\n14,7\n13,9\n15,2\n16,4\n")
+    assert "--decimal ," in bendfit.error("fit", "s.csv", *LINEAR)
+    assert "target column1" in bendfit("fit", "s.csv", *LINEAR, "--decimal", ",").stderr
 
 
 def test_faults(bendfit):

@@ -70,6 +70,15 @@ NAMED = {
     "notes on two lines": text(
         header=["note", *HEADER], rows=[[f'"a, ""b""\n{i}"', *r] for i, r in enumerate(ROWS)]
     ),
+    "printed by r": "  time depth flow\n"
+    + text(" ", [[str(i + 1), *r] for i, r in enumerate(ROWS)], None),
+    "rows named with #": text(
+        header=["id", *HEADER], rows=[[f"#{i}", *r] for i, r in enumerate(ROWS)]
+    ),
+    "sparse notes": text(
+        header=["note", *HEADER], rows=[["redo" * (i % 4 == 3), *r] for i, r in enumerate(ROWS)]
+    ),
+    "a remark after a row": text(" ").replace("4.5", "4.5 # odd"),
     "missing cells": text(rows=[*ROWS, ["", "1", "2"], ["1", "NA", "2"], ["1", "?", "nan"]]),
 }
 
@@ -108,6 +117,7 @@ def test_other_encodings_need_the_flag(bendfit, encoding):
         ("x,2020\n1,2\n2,4\n3,6\n", "line 1", "--header", "1", 2),
         ("0,1,2\n1.5,0,3\n2.5,0,5\n3.5,0,7\n", "line 1", "--header", "1", 2),
         ("x,y,z\n1,2\n2,4\n3,6\n", "line 1", "--header", "no", 2),
+        ("x\ty\n1\t500\n2\t1.000\n3\t1.500\n", "line 3, column 2", "--decimal", ",", 500),
     ],
 )
 def test_ambiguity_stops_and_the_advice_works(bendfit, content, place, flag, value, slope):
@@ -136,11 +146,14 @@ def test_ambiguity_stops_and_the_advice_works(bendfit, content, place, flag, val
         ("k,x,y\na,1,2\nb,2,3\nTotal,3,5\n", "line 4: the last row seems to sum"),
         ("k,y\nup,1\nup,2\nup,3\nUp,3\n", '"up" and "Up" may be one category'),
         ("", "has no rows"),
+        ("k,x,y\np,1,3\nq,2,5\nr,3,7\ns,4,9\nSumme,10,24\n", "line 6: the last row seems"),
+        (text(rows=[*ROWS, ["#DIV/0!", "1", "2"]]), "line 7, column 1"),
+        ("x,y\n" + "<LOD,1\n<LOD,2\n0.5,3\n" * 6, '"<LOD" is not a finite number'),
         ("x,y\n1,\n,2\n1,\n,2\n", "every row has a missing cell"),
         ("y\n1,5\n2,5\n", "decimal comma"),
         ("x,y\n1,2\n3\0,4\n", "line 3"),
     ],
-    ids=range(19),
+    ids=range(22),
 )
 def test_faults_name_their_place(bendfit, content, words):
     assert words in refusal(bendfit, content)
@@ -162,6 +175,19 @@ def test_missing_rows_are_counted_and_keep_their_place(bendfit):
     assert "(depth 2, flow 1)" in done.stderr
     rows = bendfit.rows("predict", "m.json", "t.csv", "--missing", -200)
     assert [row == [""] for row in rows[1:]] == [True, *[False] * 5, True]
+
+
+def test_a_named_header_may_have_units_in_words_below_it(bendfit):
+    content = text(rows=[["seconds", "metres", "litres"], *ROWS])
+    found = coefficients(bendfit, content, "--header", 1, "--target", "flow")
+    assert found == coefficients(bendfit, text())
+
+
+def test_na_can_be_a_category(bendfit):
+    content = "region,y\n" + "NA,5\nEU,2\n" * 3
+    found = coefficients(bendfit, content, "--categories", "region", "-o", "m.json")
+    assert found == pytest.approx([2, 3])
+    assert bendfit.numbers("predict", "m.json", "t.csv")[0] == pytest.approx(5)
 
 
 def test_categories(bendfit):
