@@ -56,6 +56,7 @@ library_sources = files(
   'train/named.c',
   'train/race.c',
   'train/recipe.c',
+  'train/refit.c',
   'train/resume.c',
   'train/start.c',
   'study/cross_validation.c',

@@ -136,3 +136,18 @@ bf_rows bf_rows_of(const bf_job *job, const bf_samples *samples, const uint32_t 
     rows.weight = sums[1];
     return rows;
 }
+
+double bf_target_variance(const bf_rows *rows)
+{
+    double variance = 0, n = (double)rows->count;
+    for (int64_t k = 0; k < rows->samples->outputs; k++) {
+        double mean = 0;
+        for (int64_t i = 0; i < rows->count; i++)
+            mean += bf_targets(rows->samples, bf_row(rows, i))[k] / n;
+        for (int64_t i = 0; i < rows->count; i++) {
+            double step = bf_targets(rows->samples, bf_row(rows, i))[k] - mean;
+            variance += step * step / n;
+        }
+    }
+    return variance / (double)rows->samples->outputs;
+}

@@ -50,6 +50,9 @@ bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
 bf_rows bf_rows_of(const bf_job *job, const bf_samples *samples, const uint32_t *index,
                    int64_t count);
 
+/* The mean over the outputs, on this process, without regard to weights. */
+double bf_target_variance(const bf_rows *rows);
+
 /* How many parts a light pass over the rows is cut into; at most BF_MAX_PARTS. */
 enum { BF_MAX_PARTS = 16 };
 int64_t bf_light_parts(int64_t rows, int64_t columns);

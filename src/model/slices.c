@@ -5,14 +5,16 @@
 #include "model/feed.h"
 #include "model/loss.h"
 
+#include <math.h>
+
 enum { MAX_SLICES = 8, MAX_TILES = 16, MAX_BATCH = 512, MAX_VALUES = 1 << 17 };
 
 /* Multiply-adds that make two slices, and each further one, worth their messages. */
 enum { WORK_FOR_TWO = 60000, WORK_PER_SLICE = 400000 };
 
-/* Threads in step crawl on a busy machine. After so many long waits one thread goes on alone for
- * a while. */
-enum { MOST_STALLS = 4, RUNS_ALONE = 16 };
+/* Threads in step crawl on a busy machine. Long waits add up, and are forgiven at a tenth of the
+ * time that passes. Once they reach the limit, one thread goes on alone for many times as long. */
+static const double FORGIVEN = 0.1, MOST_SECONDS_LOST = 1e-3, TIMES_ALONE = 30;
 
 /* A slice's outputs for one tile. Odd and even updates use different messages, so that a thread
  * can write the next while another still reads the last. */
@@ -26,7 +28,7 @@ typedef struct desk {
     _Alignas(64) bf_feed feed;
     bf_range own; /* slices */
     long long update;
-    int stalls;
+    double lost; /* seconds */
     bool stalled;
     int64_t tiles, tiles_scored;
     bf_operand x[MAX_TILES];
@@ -51,7 +53,8 @@ struct bf_slices {
     const bf_network *network;
     const bf_solver *solver;
     bf_solver_state *state;
-    int count, runs_alone;
+    int count;
+    double last_run, alone_until;
     int64_t tile_rows;
     message *messages[MAX_SLICES][2][MAX_TILES];
     slice slices[MAX_SLICES];
@@ -85,6 +88,22 @@ static void fetch_messages(const bf_slices *whole, const desk *d, int64_t t)
     __asm__ volatile(""); /* or the compiler takes this function for one without effect */
 }
 
+/* Returns the stamp, once it is this update's. */
+static long long receive(desk *d, message *m)
+{
+    double since = 0;
+    for (int64_t round = 0;; round++) {
+        long long stamp = atomic_load_explicit(&m->stamp, memory_order_acquire);
+        if (stamp / 2 == d->update) {
+            d->lost += since > 0 ? bf_seconds() - since : 0;
+            return stamp;
+        }
+        if (round == BF_SPINS)
+            since = bf_seconds();
+        bf_wait(round);
+    }
+}
+
 /* Waits for every slice's outputs for the next tile, and finds its residuals. */
 static void score_tile(const bf_slices *whole, desk *d)
 {
@@ -94,14 +113,7 @@ static void score_tile(const bf_slices *whole, desk *d)
     const double *before = NULL;
     for (int i = 0; i < whole->count; i++) {
         message *m = whole->messages[i][d->update % 2][t];
-        long long stamp = 0;
-        for (int64_t round = 0;
-             (stamp = atomic_load_explicit(&m->stamp, memory_order_acquire)) / 2 != d->update;
-             round++) {
-            d->stalls += round == BF_SPINS;
-            bf_wait(round);
-        }
-        d->stalled |= stamp % 2;
+        d->stalled |= receive(d, m) % 2;
         if (i == 0)
             before = m->outputs;
         for (int64_t row = 0; i > 0 && row < rows; row++)
@@ -170,7 +182,7 @@ double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
             if (t > 0 && done + rows == batch.count && s + 1 == end)
                 fetch_messages(slices, d, 0);
             bf_copy(m->outputs, s->tiles[t].values[1], rows);
-            atomic_store_explicit(&m->stamp, 2 * d->update + (d->stalls >= MOST_STALLS),
+            atomic_store_explicit(&m->stamp, 2 * d->update + (d->lost > MOST_SECONDS_LOST),
                                   memory_order_release);
         }
         if (batch.shuffle.count > 0)
@@ -201,15 +213,23 @@ static void run_seat(void *argument, int64_t index, int seat)
 
 void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
 {
-    slices->runs_alone =
-        slices->desks[0].stalled ? RUNS_ALONE : (int)bf_max(0, slices->runs_alone - 1);
+    double now = bf_seconds(), lost = 0;
+    for (int seat = 0; seat < slices->count; seat++) {
+        lost = fmax(lost, slices->desks[seat].lost);
+        slices->desks[seat].lost = 0;
+    }
+    lost = fmax(0, lost - FORGIVEN * (now - slices->last_run));
+    slices->last_run = now;
+    if (lost > MOST_SECONDS_LOST)
+        slices->alone_until = now + TIMES_ALONE * lost;
     int seats =
-        slices->runs_alone ? 1 : (int)bf_min(slices->count, bf_crew_size(slices->job->crew));
+        now < slices->alone_until ? 1 : (int)bf_min(slices->count, bf_crew_size(slices->job->crew));
     for (int seat = 0; seat < seats; seat++) {
         desk *d = &slices->desks[seat];
         d->own = bf_part(slices->count, seats, seat);
         d->update = slices->desks[0].update;
-        d->stalls = d->stalled = 0;
+        d->lost = seats > 1 ? lost : 0;
+        d->stalled = false;
         for (int64_t i = 0; i < d->own.count; i++)
             slices->slices[d->own.first + i].desk = d;
     }

@@ -75,22 +75,6 @@ static void check_units(const patient *p)
             idle, units, state);
 }
 
-/* Of the targets, as they now stand in the samples. */
-static double variance_of(const bf_rows *rows)
-{
-    double variance = 0, n = (double)rows->count;
-    for (int64_t k = 0; k < rows->samples->outputs; k++) {
-        double mean = 0;
-        for (int64_t i = 0; i < rows->count; i++)
-            mean += bf_targets(rows->samples, bf_row(rows, i))[k] / n;
-        for (int64_t i = 0; i < rows->count; i++) {
-            double step = bf_targets(rows->samples, bf_row(rows, i))[k] - mean;
-            variance += step * step / n;
-        }
-    }
-    return variance / (double)rows->samples->outputs;
-}
-
 /* Fits a linear model to the network's own predictions, which replace the samples' targets. */
 static void check_linearity(const patient *p)
 {
@@ -102,7 +86,8 @@ static void check_linearity(const patient *p)
     bendfit_model *linear = bf_model_new(p->job->error, inputs, outputs, NULL, NULL);
     if (linear && bf_model_as_linear(linear, (bf_basis_choice){BF_POLY, 1, true}) &&
         bf_solve_linear(p->job, linear, &p->rows, 0)) {
-        double bend = bf_error_on(p->job, linear, &p->rows), variance = variance_of(&p->rows);
+        double bend = bf_error_on(p->job, linear, &p->rows),
+               variance = bf_target_variance(&p->rows);
         if (bend < 1e-3 * variance && bend < 0.01 * p->error + 1e-20 * variance)
             bf_note_text(
                 p->model, BENDFIT_FINDINGS, "linear",
@@ -222,7 +207,7 @@ static void check_decades(const patient *p)
 static void examine(patient *p)
 {
     p->error = bf_mean_square_error(p->job, NULL, &p->rows, p->predictions);
-    p->variance = variance_of(&p->rows);
+    p->variance = bf_target_variance(&p->rows);
     bool network = p->model->family == &bf_network_family;
     if (network)
         check_units(p);

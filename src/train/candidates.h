@@ -23,8 +23,14 @@ int bf_list_candidates(const bf_fit *fit, double rows, double budget, bf_candida
 /* One network and a solver, by the size of the problem alone. */
 bf_recipe bf_recipe_by_size(const bf_fit *fit);
 
-/* Searches the width and steepness of the "even" start, which needs no training, and takes its work
- * from the budget. Returns the held-out error of the best in scaled units, or infinity if the
- * options forbid it. */
-double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, double *budget,
-                      bf_candidate *best);
+typedef struct bf_even_search {
+    const bf_fit *fit;
+    const bf_split *folds;
+    int fold_count;
+    double variance; /* of the scaled targets */
+    double budget, spent;
+} bf_even_search;
+
+/* Searches the width and steepness of the "even" start, which needs no training. Returns the best
+ * one's held-out error over the variance, or infinity if the options forbid it. */
+double bf_search_even(bf_even_search *whole, bf_candidate *best);

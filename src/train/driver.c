@@ -171,7 +171,8 @@ static bf_stop run_epochs(run *r)
             break;
         r->at->position = 0;
         r->at->epochs++;
-        bool patience_over = r->recipe->patience && r->at->stale >= r->recipe->patience;
+        bool patience_over =
+            r->validation && r->recipe->patience && r->at->stale >= r->recipe->patience;
         bool last = left == 1 || r->descent.converged || patience_over;
         if (r->at->epochs >= r->history_next || last)
             record(r, loss, validation_loss);
@@ -196,6 +197,8 @@ static void prepare_checkpoint(bendfit_model *model, const bf_recipe *recipe, in
                                       .vectors = bf_doubles(&model->pool, vectors * model->size),
                                       .vector_count = vectors};
     at->solver = recipe->solver;
+    if (recipe->patience && at->stale >= recipe->patience) /* it is given another chance */
+        at->stale = 0;
     if (at->position >= rows || !recipe->solver->stochastic)
         at->position = 0;
 }

@@ -6,13 +6,13 @@
 
 enum { FIRST_UNITS = 25, PATIENT_UNITS = 200, MOST_UNITS = 1600, MOST_STEPS = 12, EDGE_ROWS = 6 };
 
-/* Errors in scaled units: about the rounding of the fit, and a sign that there is no noise. */
+/* Errors over the variance: about the rounding of the fit, and a sign that there is no noise. */
 static const double EXACT = 1e-27, NEARLY_EXACT = 1e-10;
 
 typedef struct search {
     const bf_fit *fit;
     const bf_split *split;
-    double spent, allowance;
+    double variance, spent, allowance;
 } search;
 
 static void try_both(search *s, const bf_recipe *recipes, const bf_split *const *splits,
@@ -24,7 +24,8 @@ static void try_both(search *s, const bf_recipe *recipes, const bf_split *const 
     s->spent += 2 * bf_work(recipes, &s->fit->samples, s->split->train.total);
     for (int i = 0; i < 2; i++)
         errors[i] = members[i].model ? bf_mean_square_error(s->fit->job, NULL, &splits[i]->held_out,
-                                                            members[i].predictions)
+                                                            members[i].predictions) /
+                                           s->variance
                                      : INFINITY;
     bf_free_members(members, 2);
 }
@@ -139,11 +140,12 @@ static double confirm(search *s, const bf_split *folds, int count, const bf_reci
     return fmax(error, sum / tried);
 }
 
-double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, double *budget,
-                      bf_candidate *best)
+double bf_search_even(bf_even_search *whole, bf_candidate *best)
 {
+    const bf_fit *fit = whole->fit;
     /* The race begins with the first fold, which should not have guided this search. */
-    const bf_split edged = with_edges_held_out(fit, &folds[fold_count - 1]), *split = &edged;
+    const bf_split edged = with_edges_held_out(fit, &whole->folds[whole->fold_count - 1]),
+                   *split = &edged;
     const bf_options *options = fit->options;
     bf_recipe recipe = bf_plain_recipe(&bf_lbfgs, split->train.total);
     recipe.hidden.units[0] = FIRST_UNITS;
@@ -154,7 +156,7 @@ double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, 
     if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
         !bf_options_allow(options, &bf_lbfgs))
         return INFINITY;
-    search s = {fit, split, 0, *budget / 2};
+    search s = {fit, split, whole->variance, 0, whole->budget / 2};
     int64_t *units = recipe.hidden.units,
             most = bf_min(MOST_UNITS, (int64_t)(split->train.total / 2));
     double least = INFINITY;
@@ -165,7 +167,7 @@ double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, 
             *best = (bf_candidate){"even", recipe};
         }
         /* No trained network will get this far, so the trials' share can go to more digits. */
-        s.allowance = *budget * (least < NEARLY_EXACT ? 2 : 0.5);
+        s.allowance = whole->budget * (least < NEARLY_EXACT ? 2 : 0.5);
         if (error < EXACT || (error > before / 4 && *units >= PATIENT_UNITS) || *units == most ||
             bf_is_set(options, BF_OPT_HIDDEN))
             break;
@@ -173,10 +175,10 @@ double bf_search_even(const bf_fit *fit, const bf_split *folds, int fold_count, 
         if (!bf_is_set(options, BF_OPT_STEEPNESS)) /* in step with the units' density */
             recipe.steepness *= exp2(1 / (double)fit->samples.inputs);
     }
-    s.allowance = s.spent + *budget / (least < NEARLY_EXACT ? 4 : 30);
-    least = confirm(&s, folds, fold_count, &best->recipe, least);
+    s.allowance = s.spent + whole->budget / (least < NEARLY_EXACT ? 4 : 30);
+    least = confirm(&s, whole->folds, whole->fold_count, &best->recipe, least);
     if (isfinite(least) && least > 1e-16 && !bf_is_set(options, BF_OPT_L2))
         add_ridge(&s, least, &best->recipe);
-    *budget -= s.spent;
+    whole->spent = s.spent;
     return least;
 }

@@ -157,3 +157,21 @@ bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, 
     split.held_out = rows_on(job, pool, places, held_out, used, HELD_OUT);
     return split;
 }
+
+static bool drawn(int64_t row, double fraction)
+{
+    return (double)(bf_mix(0, (uint64_t)row) >> 11) * 0x1p-53 < fraction;
+}
+
+bf_rows bf_random_part(const bf_job *job, bf_pool *pool, const bf_rows *rows, double fraction)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        count += drawn(bf_row_number(rows, i), fraction);
+    uint32_t *index = bf_allocate(pool, count, sizeof *index);
+    count = 0;
+    for (int64_t i = 0; index && i < rows->count; i++)
+        if (drawn(bf_row_number(rows, i), fraction))
+            index[count++] = (uint32_t)bf_row_number(rows, i);
+    return bf_rows_of(job, rows->samples, index, count);
+}

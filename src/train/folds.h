@@ -23,6 +23,9 @@ typedef struct bf_split {
 bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
                      bf_range used);
 
+/* About this fraction of the rows, in a list of their own. */
+bf_rows bf_random_part(const bf_job *job, bf_pool *pool, const bf_rows *rows, double fraction);
+
 /* Whether both sides have some weight. */
 static inline bool bf_split_usable(const bf_split *split)
 {

@@ -63,6 +63,9 @@ bool bf_fit_network(const bf_fit *fit)
     if (fit->start) {
         recipe.hidden = bf_network_widths(&fit->start->network);
         recipe.activation = fit->start->network.activation;
+        if (fit->start->checkpoint.solver !=
+            &bf_sgd) /* a safe rate must not count on small weights */
+            recipe.start = BF_START_ROWS;
     }
     bf_complete_recipe(&recipe, fit->split.train.total);
     return bf_fit_recipe(fit, &recipe);

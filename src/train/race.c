@@ -167,7 +167,7 @@ bool bf_run_round(bf_race *race)
     /* A mean of n squares is uncertain by about sqrt(2 / n) of itself, and more with heavy tails.
      * And however small the leader's error is, one bad row may be still to come. */
     double bar = score(race, race->leader) * (1 + 3 / sqrt(race->rows) + 50 / race->rows) +
-                 0.03 * race->weight / race->rows;
+                 0.03 * race->variance * race->weight / race->rows;
     for (int c = 0; c < race->count; c++)
         race->out[c] |= race->shares[c] == 0 && !(score(race, c) <= bar);
     return true;

@@ -15,6 +15,7 @@ typedef struct bf_race {
     int fold_count;
     double committee; /* how many members the model will have */
     bool may_blend;
+    double variance; /* of the scaled targets */
 
     int count, rounds, leader;
     bf_candidate candidates[BF_MAX_CANDIDATES];

@@ -23,41 +23,71 @@ static bool same_shape(const bf_network *network, const bf_options *named)
     return same;
 }
 
-static bool check_unchanged(bf_error *error, const bendfit_model *start, const bf_options *named)
+static bool read_old_options(bf_error *error, const bendfit_model *start, bf_options *old)
 {
-    static const bf_option_id fixed[] = {BF_OPT_SCALE, BF_OPT_LOG, BF_OPT_VALIDATION, BF_OPT_SPLIT};
+    const bf_facts *facts = &start->facts[BENDFIT_OPTIONS];
+    for (int i = 0; i < facts->count; i++) {
+        bf_option_id id = BF_OPT_MODEL;
+        if (bf_find_option(error, facts->items[i].name, &id))
+            bf_set_option(error, old, id, facts->items[i].text);
+    }
+    return bf_ok(error);
+}
+
+/* Another split would hold out rows that the network has already learnt. */
+static bool check_unchanged(bf_error *error, const bendfit_model *start, const bf_options *old,
+                            const bf_options *named)
+{
     if (!same_shape(&start->network, named) || bf_integer(named, BF_OPT_MEMBERS, 1) > 1)
         return bf_fail(error, BENDFIT_ERROR_OPTION,
                        "a resumed network keeps its hidden units and its activation");
-    for (int k = 0; k < BF_COUNT(fixed); k++) {
-        const char *name = bf_option_name(fixed[k]), *text = named->texts[fixed[k]];
-        const bendfit_fact *old = bf_find_fact(start, BENDFIT_OPTIONS, name);
-        bool changed = old ? text && old->text && strcmp(text, old->text) != 0
-                           : text && fixed[k] == BF_OPT_LOG;
-        if (changed)
-            return bf_fail(error, BENDFIT_ERROR_OPTION,
-                           "a resumed fit keeps its scaling and its split, so option \"%s\" cannot "
-                           "change",
-                           name);
+    bool fitted = bf_find_fact(start, BENDFIT_REPORT, "rows"),
+         split = fitted && bf_number(old, BF_OPT_VALIDATION, 0) > 0;
+    const struct {
+        bf_option_id id;
+        bool fixed;
+        double fallback;
+    } rules[] = {
+        {BF_OPT_SCALE, true, isfinite(start->columns->low) ? BF_SCALE_STANDARD : BF_SCALE_NONE},
+        {BF_OPT_VALIDATION, fitted, 0},
+        {BF_OPT_SPLIT, split, 0},
+        {BF_OPT_SEED, split, 1}};
+    const char *logarithms = named->texts[BF_OPT_LOG], *changed = NULL;
+    if (logarithms &&
+        strcmp(logarithms, bf_is_set(old, BF_OPT_LOG) ? old->texts[BF_OPT_LOG] : "") != 0)
+        changed = bf_option_name(BF_OPT_LOG);
+    for (int i = 0; i < BF_COUNT(rules); i++) {
+        double before = bf_number(old, rules[i].id, rules[i].fallback);
+        if (rules[i].fixed && bf_number(named, rules[i].id, before) != before)
+            changed = bf_option_name(rules[i].id);
     }
-    return true;
+    return !changed ||
+           bf_fail(error, BENDFIT_ERROR_OPTION,
+                   "a resumed fit keeps its scaling and its split, so option \"%s\" cannot change",
+                   changed);
 }
 
 bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options *options)
 {
     if (start->family != &bf_network_family || !(bf_method(options) & BF_NETWORK))
         return bf_fail(error, BENDFIT_ERROR_OPTION, "only a network's training can be resumed");
-    if (!check_unchanged(error, start, options))
+    if (bf_find_fact(start, BENDFIT_REPORT, "choice") && !start->checkpoint.solver &&
+        bf_method(options) == BF_AUTO && !bf_is_set(options, BF_OPT_EPOCHS))
+        return bf_fail(
+            error, BENDFIT_ERROR_OPTION,
+            "the automatic choice made this model, and more training is likely to overfit it; "
+            "fit anew, or name a solver or epochs to train on all the same");
+    bf_options old = {0};
+    if (!read_old_options(error, start, &old) || !check_unchanged(error, start, &old, options))
         return false;
     if (bf_method(options) == BF_AUTO)
         bf_set_option(error, options, BF_OPT_SOLVER, solver_to_resume(start, options)->name);
-    const bf_facts *old = &start->facts[BENDFIT_OPTIONS];
-    for (int i = 0; i < old->count; i++) {
-        bf_option_id id = BF_OPT_MODEL;
-        if (bf_find_option(error, old->items[i].name, &id) && !bf_is_set(options, id) &&
-            id != BF_OPT_MEMBERS && bf_option_applies(id, bf_method(options)))
-            bf_set_option(error, options, id, old->items[i].text);
-    }
+    old.texts[BF_OPT_MEMBERS] = NULL;
+    if (bf_number(&old, BF_OPT_VALIDATION, 0) == 0)
+        old.texts[BF_OPT_PATIENCE] = NULL;
+    for (int id = 0; id < BF_OPTION_COUNT; id++)
+        if (!bf_is_set(options, id) && bf_option_applies(id, bf_method(options)))
+            bf_set_option(error, options, id, old.texts[id]);
     return bf_ok(error);
 }
 

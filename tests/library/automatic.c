@@ -161,6 +161,65 @@ START_TEST(copies_and_groups_share_a_place)
 }
 END_TEST
 
+static int stop_at(const bendfit_progress *progress, void *fraction)
+{
+    return progress->fraction >= *(double *)fraction;
+}
+
+START_TEST(a_stop_at_any_time_keeps_the_named_shape)
+{
+    bendfit_data data = sample(300, 2, saddle, 0.05);
+    configure("hidden=8x6");
+    bendfit_on_progress(context, stop_at, &(double){0.02 + 0.12 * _i});
+    const bendfit_model *model = fit(&data);
+    ck_assert_int_eq(bendfit_model_shape(model).parameters, 85);
+    ck_assert(!(rmse(model, &data) > 2 * sqrt(bendfit_report_number(model, "validation_mse"))));
+}
+END_TEST
+
+static double ripples(const double *x)
+{
+    return sin(5 * x[0]) + sin(5 * x[1]);
+}
+
+START_TEST(one_narrow_network_is_scored_as_one)
+{
+    bendfit_data data = sample(1500, 2, ripples, 0.05), test = sample(3000, 2, ripples, 0.05);
+    configure("hidden=3%s", _i ? " validation=0.3" : "");
+    const bendfit_model *model = fit(&data);
+    ck_assert_double_lt(rmse(model, &test),
+                        1.1 * sqrt(bendfit_report_number(model, "validation_mse")));
+}
+END_TEST
+
+/* Inputs rise with the row, so any block of rows that is left out shows. */
+START_TEST(every_part_of_a_large_table_is_learnt)
+{
+    enum { ROWS = 50000 };
+    double *x = numbers(ROWS), *y = numbers(ROWS), noise = _i ? 0.05 : 0;
+    int64_t *groups = (int64_t *)numbers(ROWS);
+    for (int i = 0; i < ROWS; i++) {
+        x[i] = 2.0 * i / ROWS - 1;
+        y[i] = sin(3 * x[i]) + noise * normal();
+        groups[i] = i / 250 % 6;
+    }
+    bendfit_data data = {bendfit_rows(x, ROWS, 1), bendfit_rows(y, ROWS, 1),
+                         .groups = _i ? groups : NULL};
+    configure("split=%s", _i ? "random" : "latest");
+    ck_assert_double_lt(rmse(fit(&data), &data), 1.02 * noise + 1e-4);
+}
+END_TEST
+
+START_TEST(tiny_unscaled_targets_are_not_taken_for_exact)
+{
+    bendfit_data data = sample(200, 1, wave, 0);
+    for (int i = 0; i < 200; i++)
+        ((double *)data.y.data)[i] *= 1e-15;
+    configure("scale=none");
+    ck_assert_double_lt(rmse(fit(&data), &data), 1e-18);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_default_fit_is_good, 0, COUNT(CASES));
@@ -169,6 +228,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_size_of_the_target_does_not_matter, 0, 3);
     tcase_add_loop_test(tests, constant_columns_do_no_harm, 0, COUNT(METHODS));
     tcase_add_test(tests, rounding_is_not_spread);
+    tcase_add_loop_test(tests, a_stop_at_any_time_keeps_the_named_shape, 0, 8);
+    tcase_add_loop_test(tests, one_narrow_network_is_scored_as_one, 0, 2);
+    tcase_add_loop_test(tests, every_part_of_a_large_table_is_learnt, 0, 2);
+    tcase_add_test(tests, tiny_unscaled_targets_are_not_taken_for_exact);
     tcase_add_loop_test(tests, a_few_rows_give_a_model_or_a_reason, 0, 3 * COUNT(METHODS));
     tcase_add_loop_test(tests, copies_and_groups_share_a_place, 0, 2);
 }

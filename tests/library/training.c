@@ -128,6 +128,31 @@ START_TEST(resuming_gives_the_bits_of_one_run)
 }
 END_TEST
 
+START_TEST(resuming_keeps_the_split_and_the_scaling)
+{
+    static const char *const cases[][3] = {{"solver=adam", "validation=0.3", "validation"},
+                                           {"solver=adam validation=0.3", "seed=2", "seed"},
+                                           {"solver=adam", "scale=range", "scale"},
+                                           {"solver=adam", "hidden=3", "hidden"},
+                                           {"hidden=2", "seed=1", "overfit"}};
+    bendfit_data data = sample(30, 1, wave, 0.1);
+    configure("epochs=2 %s", cases[_i][0]);
+    bendfit_model *start = fit(&data), *model = NULL;
+    configure("%s", cases[_i][1]);
+    FAILS(bendfit_fit_from(context, &data, start, &model), BENDFIT_ERROR_OPTION, cases[_i][2]);
+}
+END_TEST
+
+START_TEST(resuming_renews_the_patience)
+{
+    bendfit_data data = sample(40, 2, saddle, 0.5);
+    configure("solver=lbfgs validation=0.4 patience=15");
+    const bendfit_model *first = fit(&data);
+    ck_assert_double_ge(bendfit_report_number(fit_from(&data, first), "epochs"),
+                        bendfit_report_number(first, "epochs") + 15);
+}
+END_TEST
+
 static int stop_within_an_epoch(const bendfit_progress *progress, void *updates)
 {
     return progress->updates % *(int64_t *)updates != 0;
@@ -249,6 +274,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_short_last_batch_counts);
     tcase_add_test(tests, the_objective_is_the_same_at_any_batch_size);
     tcase_add_loop_test(tests, resuming_gives_the_bits_of_one_run, 0, 6);
+    tcase_add_loop_test(tests, resuming_keeps_the_split_and_the_scaling, 0, 5);
+    tcase_add_test(tests, resuming_renews_the_patience);
     tcase_add_test(tests, a_cancelled_fit_resumes_in_the_middle_of_its_epoch);
     tcase_add_loop_test(tests, a_time_limit_ends_the_fit_with_a_model, 0, 5);
     tcase_add_loop_test(tests, the_best_weights_come_back, 0, 2);
