@@ -46,11 +46,20 @@ static char **values_of(const session *s, const shape *sh, setting which)
     return g_strsplit(choices[i], ",", -1);
 }
 
+static bool same_but_for(setting skipped, const json_t *a, const json_t *b)
+{
+    for (int i = 0; i < SETTINGS; i++)
+        if (i != (int)skipped &&
+            !json_equal(json_object_get(a, KEYS[i]), json_object_get(b, KEYS[i])))
+            return false;
+    return true;
+}
+
 static void run_case(session *s, const shape *sh, const bench_case *c)
 {
     progress_show("measuring", (double)s->done++ / s->total);
     g_auto(workload) w = workload_new(c, s->user, instructions);
-    json_t *row = add_row(s->rows);
+    g_autoptr(json_t) row = json_object();
     put_text(row, "shape", sh->name);
     for (int i = 0; i < SETTINGS; i++) {
         if (c->values[i][strspn(c->values[i], "0123456789")] == '\0')
@@ -59,6 +68,11 @@ static void run_case(session *s, const shape *sh, const bench_case *c)
             put_text(row, KEYS[i], c->values[i]);
     }
     put_number(row, KEYS[BATCH], (double)w.batch);
+    /* Batches beyond the rows are all one case. */
+    for (size_t i = 0; !sh->name && i < json_array_size(s->rows); i++)
+        if (same_but_for(SETTINGS, row, json_array_get(s->rows, i)))
+            return;
+    json_array_append(s->rows, row);
     s->study->measure(&w, (budget){seconds, s->peak * bendfit_get_platform(w.context).threads},
                       row);
 }
@@ -95,14 +109,6 @@ static bool varies(const json_t *rows, const char *key)
     return false;
 }
 
-static bool same_but_for_width(const json_t *a, const json_t *b)
-{
-    for (int i = 0; i < SETTINGS; i++)
-        if (i != HIDDEN && !json_equal(json_object_get(a, KEYS[i]), json_object_get(b, KEYS[i])))
-            return false;
-    return true;
-}
-
 /* The slope of log time against log width, for the first row's other settings. Narrow networks
  * cost the same as one vector of units, so only widths from a 32nd of the greatest count. */
 static void add_exponent(json_t *result, const json_t *rows)
@@ -114,7 +120,7 @@ static void add_exponent(json_t *result, const json_t *rows)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         double width = json_number_value(json_object_get(row, "hidden"));
-        if (width < fmax(1, widest / 32) || !same_but_for_width(row, json_array_get(rows, 0)))
+        if (width < fmax(1, widest / 32) || !same_but_for(HIDDEN, row, json_array_get(rows, 0)))
             continue;
         double log_time = log(json_number_value(json_object_get(row, "epoch_ms")));
         from = fmin(from, width);

@@ -25,6 +25,7 @@ static void draw(const char *path, const bendfit_score *scores, int count)
 {
     figure *f = figure_new();
     panel *p = add_panel(f, "Error, with its standard error", "", "RMSE");
+    p->log_y = true;
     trace *held_out = add_trace(p, "held out", DOTS), *train = add_trace(p, "training", DOTS);
     for (int i = 0; i < count; i++) {
         double rmse = sqrt(scores[i].held_out_mse);

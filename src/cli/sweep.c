@@ -137,15 +137,26 @@ static void draw_series(panel *errors, panel *times, const grid *g, int along, i
     }
 }
 
+/* The widths if there are several, else the longest list. */
+static int axis_to_draw(const grid *g)
+{
+    int longest = 0;
+    for (int axis = 0; axis < g->axes; axis++)
+        if (g_strv_length(g->values[axis]) > g_strv_length(g->values[longest]))
+            longest = axis;
+    return g->hidden >= 0 && g->values[g->hidden][1] ? g->hidden : longest;
+}
+
 static void draw(const char *path, const grid *g)
 {
-    int along = MAX(g->hidden, 0);
+    int along = axis_to_draw(g);
     g_autofree char *values = g_strjoinv("", g->values[along]);
     bool numeric = values[strspn(values, "0123456789")] == '\0' &&
                    g_ascii_strtod(g->values[along][0], NULL) > 0;
     figure *f = figure_new();
-    panel *panels[] = {add_panel(f, "Error, with its standard error", g->names[along], "RMSE"),
-                       add_panel(f, "Time", g->names[along], "seconds for one fit")};
+    panel *panels[] = {
+        add_panel(f, "Held-out error, with its standard error", g->names[along], "RMSE"),
+        add_panel(f, "Time", g->names[along], "seconds for one fit")};
     for (int i = 0; i < 2; i++) {
         panels[i]->log_x = numeric;
         panels[i]->log_y = true;
