@@ -153,10 +153,11 @@ static void draw(const char *path, const grid *g)
     g_autofree char *values = g_strjoinv("", g->values[along]);
     bool numeric = values[strspn(values, "0123456789")] == '\0' &&
                    g_ascii_strtod(g->values[along][0], NULL) > 0;
+    const char *title =
+        g->axes > 1 ? "Held-out error, with its standard error" : "Error, with its standard error";
     figure *f = figure_new();
-    panel *panels[] = {
-        add_panel(f, "Held-out error, with its standard error", g->names[along], "RMSE"),
-        add_panel(f, "Time", g->names[along], "seconds for one fit")};
+    panel *panels[] = {add_panel(f, title, g->names[along], "RMSE"),
+                       add_panel(f, "Time", g->names[along], "seconds for one fit")};
     for (int i = 0; i < 2; i++) {
         panels[i]->log_x = numeric;
         panels[i]->log_y = true;
