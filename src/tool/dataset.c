@@ -53,6 +53,15 @@ static bool sums_up(const dataset *d, const plan *p, const double *values, int64
     return matched > 1;
 }
 
+static bool first_row_gives_size(const dataset *d, const plan *p, const double *values)
+{
+    const double size[] = {(double)d->rows_read - 1, 2};
+    int matched = 0;
+    for (unsigned j = 0; j < p->fields->len && d->table->may_give_size && d->rows_read > 4; j++)
+        matched += field_at(p, j)->index >= 0 && values[j] == size[field_at(p, j)->index];
+    return matched == d->table->width;
+}
+
 /* A large block grows by remapping, so it is never copied and its unused end takes no memory. */
 static double *read_values(dataset *d, const plan *p, GError **error)
 {
@@ -81,6 +90,11 @@ static double *read_values(dataset *d, const plan *p, GError **error)
              ": the %s row seems to sum up the others; delete it, or begin it with \"# \"",
              d->table->name, last ? d->table->last_row_line : d->table->first_row_line,
              last ? "last" : "first");
+    if (!*error && first_row_gives_size(d, p, values))
+        fail(error,
+             "%s, line %" G_GINT64_FORMAT ": the first row seems to give the table's size; "
+             "delete it, or use --header no if it is data",
+             d->table->name, d->table->first_row_line);
     return *error ? NULL : values;
 }
 

@@ -268,6 +268,7 @@ bool find_layout(table *t, const table_flags *flags, GError **error)
     for (int j = 0; j < t->width; j++)
         t->columns[j].may_group |= flags->decimal != NULL;
     find_trend(t, lines, 0, t->columns);
+    t->may_give_size = t->width <= 2 && !t->has_header && !flags->header;
     t->may_be_one_column = t->separator == ',' && t->width == 2 && !t->has_header &&
                            t->columns->kind == NUMBERS && !flags->separator && !flags->decimal &&
                            !strchr(g_array_index(lines, line, lines->len - 1).text, '.');

@@ -32,6 +32,7 @@ typedef struct table {
     table_column *columns;
     bool has_header;
     bool tags_are_data;     /* most rows begin like #12 */
+    bool may_give_size;     /* its first row could be the numbers of rows and columns */
     bool may_be_one_column; /* of numbers with decimal commas */
     int64_t line;           /* of the last row read; for an array, its number */
     int64_t skipped_lines;  /* titles, units and comments */

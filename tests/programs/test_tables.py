@@ -151,9 +151,10 @@ def test_ambiguity_stops_and_the_advice_works(bendfit, content, place, flag, val
         ("x,y\n" + "<LOD,1\n<LOD,2\n0.5,3\n" * 6, '"<LOD" is not a finite number'),
         ("x,y\n1,\n,2\n1,\n,2\n", "every row has a missing cell"),
         ("y\n1,5\n2,5\n", "decimal comma"),
+        ("5 2\n" + "0.5 1.5\n" * 5, "line 1: the first row seems to give the table's size"),
         ("x,y\n1,2\n3\0,4\n", "line 3"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_faults_name_their_place(bendfit, content, words):
     assert words in refusal(bendfit, content)
