@@ -153,10 +153,12 @@ static void find_trend(const table *t, const GArray *lines, int index, table_col
         moment when;
         c->calendar =
             c->calendar && read_moment(text, &when) && when.year >= 1500 && when.year < 2200;
-        if (last && !(read_number(last, t->mark, &a) && read_number(text, t->mark, &b)))
-            b = a + strcmp(text, last);
-        steps += last != NULL;
-        sum += (b > a) - (b < a);
+        if (last) {
+            bool numbers = read_number(last, t->mark, &a) && read_number(text, t->mark, &b);
+            int order = numbers ? (b > a) - (b < a) : strcmp(text, last);
+            sum += (order > 0) - (order < 0);
+            steps++;
+        }
         last = text;
     }
     c->trend = steps > 2 && abs(sum) == steps ? sum / steps : 0;
