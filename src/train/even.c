@@ -172,8 +172,10 @@ double bf_search_even(bf_even_search *whole, bf_candidate *best)
             bf_is_set(options, BF_OPT_HIDDEN))
             break;
         *units = bf_min(2 * *units, most);
-        if (!bf_is_set(options, BF_OPT_STEEPNESS)) /* in step with the units' density */
-            recipe.steepness *= exp2(1 / (double)fit->samples.inputs);
+        /* A little above the best so far: a steeper start is lost among wild errors at the edges.
+         */
+        if (isfinite(least) && !bf_is_set(options, BF_OPT_STEEPNESS))
+            recipe.steepness = M_SQRT2 * best->recipe.steepness;
     }
     s.allowance = s.spent + whole->budget / (least < NEARLY_EXACT ? 4 : 30);
     least = confirm(&s, whole->folds, whole->fold_count, &best->recipe, least);
