@@ -10,6 +10,7 @@ from common import current_openblas, folder, json_of, print_table
 
 AVX2_ONLY = {
     "OPENBLAS_CORETYPE": "Haswell",
+    "OPENBLAS_L2_SIZE": "512",  # without it, the forced kernel crashes on some newer processors
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
