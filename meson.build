@@ -16,7 +16,8 @@ add_project_arguments(
 )
 
 public_headers = include_directories('include')
-internal_headers = include_directories('include', 'src')
+library_headers = include_directories('include', 'src/library')
+program_headers = include_directories('include', 'src/programs')
 
 # A wheel holds the Python package and nothing else.
 installing = not get_option('python')

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "reference.h"
-#include "tool/flags.h"
-#include "tool/message.h"
-#include "tool/print.h"
-#include "tool/progress.h"
+#include "terminal/flags.h"
+#include "terminal/message.h"
+#include "terminal/print.h"
+#include "terminal/progress.h"
 
 #include <math.h>
 

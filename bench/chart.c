@@ -1,6 +1,6 @@
 /* A table of measurements as a picture, on logarithmic axes. */
 #include "bench.h"
-#include "tool/plot.h"
+#include "plot/plot.h"
 
 static char *label_of(const json_t *row, const char *const *keys)
 {

@@ -1,6 +1,6 @@
 /* The commands of bendfit-bench: each is a list of cases, what to measure on them, and charts. */
 #include "bench.h"
-#include "tool/dataset.h"
+#include "table/dataset.h"
 
 enum { MOST_CASES = 10000 };
 

@@ -2,7 +2,7 @@
  * a run is found, then run in turn. Figures are medians, and the spread is the range between the
  * quartiles over the median. */
 #include "bench.h"
-#include "tool/statistics.h"
+#include "terminal/statistics.h"
 
 enum { REPEATS = 7, CHECKED_ROWS = 600 };
 

@@ -9,6 +9,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -202,7 +203,7 @@ bendfit_status bendfit_evaluate(bendfit_context *context, const bendfit_model *m
 #define BENDFIT_MAX_LAYERS 16
 
 typedef struct bendfit_shape {
-    const char *family; /* "network", "linear" or "kernel"; null for a null model */
+    const char *family; /* "network", "committee", "linear" or "kernel"; null for a null model */
     int64_t inputs, outputs, parameters;
     const char *activation; /* networks */
     int64_t layers, hidden[BENDFIT_MAX_LAYERS];
@@ -216,6 +217,10 @@ typedef struct bendfit_shape {
 } bendfit_shape;
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model);
+
+/* In scaled units, a model is the sum of its members, each times its share. A committee has
+ * several, none of them a committee; any other model has one, itself. Null past the last. */
+const bendfit_model *bendfit_model_member(const bendfit_model *model, int64_t index, double *share);
 
 /* value = shift + scale * scaled value, or the exponential of that for a logarithmic column.
  * A scale of 0 marks a column that was constant. */
@@ -310,6 +315,23 @@ bendfit_status bendfit_curve(bendfit_context *context, const bendfit_data *sampl
 /* That curve with sigmoids in place of hard sigmoids, refined by training on the samples. */
 bendfit_status bendfit_smooth(bendfit_context *context, const bendfit_data *samples,
                               const bendfit_model *curve, bendfit_model **model);
+
+/* ---- For programs built on the library ---- */
+
+/* What is written to `stream` replaces a file whole, or not at all. */
+typedef struct bendfit_file {
+    FILE *stream;
+    char path[4096], temporary[4128]; /* a device or a pipe is written directly, and has none */
+} bendfit_file;
+
+bendfit_status bendfit_open_file(bendfit_context *context, const char *path, bendfit_file *file);
+
+/* Puts the new file in place if `keep` is not 0 and no write has failed; else removes it. */
+bendfit_status bendfit_close_file(bendfit_context *context, bendfit_file *file, int keep);
+
+/* The index of the name that is fewest edits away from what was typed, where "_" stands for "-";
+ * -1 if there are no names. */
+int bendfit_nearest_name(const char *typed, const char *const *names, int count);
 
 #if defined(__GNUC__)
 #pragma GCC visibility pop

@@ -1,4 +1,4 @@
-subdir('simd')
+subdir('library')
 
 openblas = dependency('openblas', version: '>=0.3.21')
 # Debian's OpenBLAS has no LAPACKE; conda-forge's and Homebrew's have it built in.
@@ -7,82 +7,15 @@ jansson = dependency('jansson')
 libm = cc.find_library('m', required: false)
 library_dependencies = [openblas, lapacke, jansson, libm, dependency('openmp'), dependency('threads')]
 
-library_sources = files(
-  'base/crew.c',
-  'base/error.c',
-  'base/job.c',
-  'base/matrix.c',
-  'base/pool.c',
-  'base/processes.c',
-  'base/random.c',
-  'base/text.c',
-  'simd/dispatch.c',
-  'linalg/blas.c',
-  'linalg/lapack.c',
-  'linalg/least_squares.c',
-  'linalg/runtime.c',
-  'optim/adam.c',
-  'optim/gauss_newton.c',
-  'optim/lbfgs.c',
-  'optim/lm.c',
-  'optim/sgd.c',
-  'optim/solver.c',
-  'model/basis.c',
-  'model/coefficients.c',
-  'model/engine.c',
-  'model/errors.c',
-  'model/feed.c',
-  'model/interval.c',
-  'model/kernel_family.c',
-  'model/linear_family.c',
-  'model/loss.c',
-  'model/model.c',
-  'model/network.c',
-  'model/network_family.c',
-  'model/predict.c',
-  'model/samples.c',
-  'model/scaling.c',
-  'model/slices.c',
-  'options/options.c',
-  'train/automatic.c',
-  'train/candidates.c',
-  'train/committee.c',
-  'train/driver.c',
-  'train/even.c',
-  'train/fit.c',
-  'train/folds.c',
-  'train/kernel.c',
-  'train/linear.c',
-  'train/named.c',
-  'train/race.c',
-  'train/recipe.c',
-  'train/refit.c',
-  'train/resume.c',
-  'train/start.c',
-  'study/cross_validation.c',
-  'study/curve.c',
-  'study/diagnosis.c',
-  'study/polyline.c',
-  'io/decode.c',
-  'io/encode.c',
-  'io/files.c',
-  'api/checks.c',
-  'api/context.c',
-  'api/fit.c',
-  'api/inspect.c',
-  'api/predict.c',
-  'api/save.c',
-  'api/study.c',
-)
-
 libraries = both_libraries(
   'bendfit',
   library_sources,
-  include_directories: internal_headers,
+  include_directories: library_headers,
   dependencies: library_dependencies,
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: '1',
   install: installing,
 )
 bendfit_shared = libraries.get_shared_lib()
@@ -114,9 +47,7 @@ protobuf = dependency('libprotobuf-c', required: tools)
 protoc = find_program('protoc-c', required: tools)
 have_tools = glib.found() and libcsv.found() and protobuf.found() and protoc.found()
 if have_tools
-  subdir('tool')
-  subdir('export')
-  subdir('cli')
+  subdir('programs')
 endif
 
 subdir('bindings')

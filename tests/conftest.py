@@ -17,7 +17,7 @@ BUILD = Path(os.environ.get("BENDFIT_BUILD", ROOT / "build")).resolve()
 class Program:
     """Runs bendfit in the test's own folder."""
 
-    path = BUILD / "src/cli/bendfit"
+    path = BUILD / "src/programs/cli/bendfit"
 
     def __call__(self, *words, status=0, stdin=None):
         done = subprocess.run([self.path, *map(str, words)], input=stdin, capture_output=True)

@@ -5,7 +5,7 @@ endif
 
 support_dep = declare_dependency(
   link_with: static_library('support', 'library/support.c', include_directories: public_headers, dependencies: check),
-  include_directories: [internal_headers, include_directories('library')],
+  include_directories: [library_headers, include_directories('library')],
   dependencies: [bendfit_static_dep, reference_dep, check],
 )
 
@@ -31,7 +31,7 @@ foreach name : ['automatic', 'calls', 'engine', 'families', 'files', 'interface'
 endforeach
 
 if have_tools
-  test('cells', executable('cells', 'tool/cells.c', dependencies: [support_dep, tool_dep]), suite: 'tool', timeout: 300)
+  test('cells', executable('cells', 'table/cells.c', dependencies: [support_dep, tool_dep]), suite: 'programs', timeout: 300)
 endif
 
 if have_tools and cc.get_id() == 'clang' and get_option('b_sanitize') != 'none'

@@ -93,7 +93,7 @@ def test_the_archive_installs_for_every_kind_of_consumer(repository, root, shell
     prefix, examples = tmp_path / "prefix", root / "docs/examples"
     shell(f"meson setup made bendfit-*/ {PLAIN} --prefix={prefix} --libdir=lib")
     shell("meson install -C made")
-    assert "libbendfit.so.0" in shell(f"readelf -d {prefix}/lib/libbendfit.so")
+    assert "libbendfit.so.1" in shell(f"readelf -d {prefix}/lib/libbendfit.so")
     assert "--learning-rate" in (prefix / "share/man/man1/bendfit.1").read_text()
     assert "rmse" in shell(f"{prefix}/bin/bendfit fit {examples}/throws.csv --model linear")
 

@@ -49,7 +49,7 @@ def csv_file(name: str, x: Array, y: Array, digits: int = 7) -> str:
 
 
 def command(*words: object) -> list[str]:
-    return [str(word) for word in (folder("BENDFIT_BUILD") / "src/cli/bendfit", *words)]
+    return [str(word) for word in (folder("BENDFIT_BUILD") / "src/programs/cli/bendfit", *words)]
 
 
 def program(*words: object) -> Work:

@@ -1,6 +1,6 @@
 /* libFuzzer target for the model reader. Whatever loads must also predict, save and resume. */
-#include "tool/message.h"
-#include "tool/plan.h"
+#include "table/plan.h"
+#include "terminal/message.h"
 
 enum { MOST = 16 };
 

@@ -1,6 +1,6 @@
 /* libFuzzer target for the table reader. With -DARRAY, every input is made a NumPy file. */
-#include "tool/dataset.h"
-#include "tool/message.h"
+#include "table/dataset.h"
+#include "terminal/message.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,0 +1,186 @@
+/* The search for the "even" start's width and steepness. The width doubles for as long as that at
+ * least halves the held-out error, and at each width the steepness goes downhill in steps of
+ * sqrt(2). On noisy data the error stops falling at once, so the search costs little. */
+#include "choose/candidates.h"
+#include "model/predict.h"
+
+enum { FIRST_UNITS = 25, PATIENT_UNITS = 200, MOST_UNITS = 1600, MOST_STEPS = 12, EDGE_ROWS = 6 };
+
+/* Errors over the variance: about the rounding of the fit, and a sign that there is no noise. */
+static const double EXACT = 1e-27, NEARLY_EXACT = 1e-10;
+
+typedef struct search {
+    const bf_fit *fit;
+    const bf_split *split;
+    double variance, spent, allowance;
+} search;
+
+static void try_both(search *s, const bf_recipe *recipes, const bf_split *const *splits,
+                     double *errors)
+{
+    bf_member members[2] = {{.recipe = recipes[0], .split = splits[0]},
+                            {.recipe = recipes[1], .split = splits[1]}};
+    bf_train_members(s->fit, members, 2);
+    s->spent += 2 * bf_work(recipes, &s->fit->samples, s->split->train.total);
+    for (int i = 0; i < 2; i++)
+        errors[i] = members[i].model ? bf_mean_square_error(s->fit->job, NULL, &splits[i]->held_out,
+                                                            members[i].predictions) /
+                                           s->variance
+                                     : INFINITY;
+    bf_free_members(members, 2);
+}
+
+/* Multiplies the steepness by each factor. Returns whether either was better than `best`, which it
+ * then replaces; *error is that of `best`. */
+static bool try_pair(search *s, double first, double second, bf_recipe *best, double *error)
+{
+    bf_recipe recipes[2] = {*best, *best};
+    double errors[2], before = *error;
+    recipes[0].steepness *= first;
+    recipes[1].steepness *= second;
+    try_both(s, recipes, (const bf_split *[]){s->split, s->split}, errors);
+    for (int i = 0; i < 2; i++)
+        if (errors[i] < *error) {
+            *error = errors[i];
+            *best = recipes[i];
+        }
+    return *error < before;
+}
+
+/* Fitting noise exactly takes huge weights that cancel only between the rows. A ridge in proportion
+ * to the noise tames them, and the strongest that costs nearly nothing is kept. */
+static void add_ridge(search *s, double error, bf_recipe *best)
+{
+    bf_recipe recipes[2] = {*best, *best};
+    double errors[2];
+    recipes[0].settings.l2 = 1e-4 * error / s->split->train.total;
+    recipes[1].settings.l2 = 0.1 * error / s->split->train.total;
+    try_both(s, recipes, (const bf_split *[]){s->split, s->split}, errors);
+    for (int i = 0; i < 2; i++)
+        if (errors[i] < 1.1 * error)
+            *best = recipes[i];
+}
+
+static bool affordable(search *s, const bf_recipe *recipe)
+{
+    return 2 * bf_work(recipe, &s->fit->samples, s->split->train.total) <=
+               s->allowance - s->spent &&
+           !bf_stopped(s->fit->job) && bf_ok(s->fit->job->error);
+}
+
+/* The first step is a long one upward: at low steepness the error has a floor that is all noise. */
+static double tune_steepness(search *s, bf_recipe *recipe)
+{
+    double error = INFINITY, start = recipe->steepness;
+    bool fixed = bf_is_set(s->fit->options, BF_OPT_STEEPNESS);
+    if (!try_pair(s, 1, fixed ? 1 : 2, recipe, &error) || fixed)
+        return error;
+    bool upward = recipe->steepness > start;
+    for (int i = 0; i < MOST_STEPS && error > EXACT && affordable(s, recipe); i++) {
+        double from = recipe->steepness, before = error, far = upward ? 2 : i ? 0.5 : M_SQRT1_2;
+        try_pair(s, upward || i == 0 ? M_SQRT2 : M_SQRT1_2, far, recipe, &error);
+        if (recipe->steepness != from * far || error > 0.9 * before)
+            break;
+    }
+    return error;
+}
+
+static double distance_from_middle(const bendfit_model *model, const double *row)
+{
+    double squares = 0;
+    for (int64_t j = 0; j < model->inputs; j++) {
+        const bendfit_column *column = &model->columns[j];
+        double low = bf_scaled(column, column->low), high = bf_scaled(column, column->high);
+        double part = high > low ? (row[j] - low) / (high - low) - 0.5 : 0;
+        squares += part * part;
+    }
+    return squares;
+}
+
+/* Also holds out the outermost rows: an interpolant fails first at the edges, where a random fold
+ * seldom looks. */
+static bf_split with_edges_held_out(const bf_fit *fit, const bf_split *fold)
+{
+    int64_t train = fold->train.count, all = train + fold->held_out.count;
+    uint32_t *index = bf_allocate(fit->pool, all, sizeof *index);
+    double *distances = bf_doubles(fit->pool, train);
+    if (!distances)
+        return *fold;
+    for (int64_t i = 0; i < all; i++) {
+        index[i] = i < train ? fold->train.index[i] : fold->held_out.index[i - train];
+        if (i < train)
+            distances[i] = distance_from_middle(fit->model, bf_row(&fold->train, i));
+    }
+    for (int64_t moved = bf_min(EDGE_ROWS, train / 50); moved > 0; moved--) {
+        int64_t far = 0;
+        for (int64_t i = 1; i < train; i++)
+            far = distances[i] > distances[far] ? i : far;
+        uint32_t row = index[far];
+        index[far] = index[--train];
+        distances[far] = distances[train];
+        index[train] = row;
+    }
+    bf_split split = {bf_rows_of(fit->job, &fit->samples, index, train),
+                      bf_rows_of(fit->job, &fit->samples, index + train, all - train)};
+    return bf_split_usable(&split) ? split : *fold;
+}
+
+/* One fold may miss the few rows beside a jump, so its error is checked on the others. */
+static double confirm(search *s, const bf_split *folds, int count, const bf_recipe *recipe,
+                      double error)
+{
+    double sum = error;
+    int tried = 1;
+    for (; tried + 1 < count && isfinite(sum) && affordable(s, recipe); tried += 2) {
+        double errors[2];
+        try_both(s, (bf_recipe[]){*recipe, *recipe},
+                 (const bf_split *[]){&folds[tried - 1], &folds[tried]}, errors);
+        sum += errors[0] + errors[1];
+    }
+    return fmax(error, sum / tried);
+}
+
+double bf_search_even(bf_even_search *whole, bf_candidate *best)
+{
+    const bf_fit *fit = whole->fit;
+    /* The race begins with the first fold, which should not have guided this search. */
+    const bf_split edged = with_edges_held_out(fit, &whole->folds[whole->fold_count - 1]),
+                   *split = &edged;
+    const bf_options *options = fit->options;
+    bf_recipe recipe = bf_plain_recipe(&bf_lbfgs, split->train.total);
+    recipe.hidden.units[0] = FIRST_UNITS;
+    recipe.start = BF_START_EVEN;
+    recipe.steepness = 2 / (double)fit->samples.inputs;
+    recipe.epochs = 0;
+    bf_obey_options(&recipe, options);
+    if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
+        !bf_options_allow(options, &bf_lbfgs))
+        return INFINITY;
+    search s = {fit, split, whole->variance, 0, whole->budget / 2};
+    int64_t *units = recipe.hidden.units,
+            most = bf_min(MOST_UNITS, (int64_t)(split->train.total / 2));
+    double least = INFINITY;
+    while (*units <= most && affordable(&s, &recipe)) {
+        double error = tune_steepness(&s, &recipe), before = least;
+        if (error < least) {
+            least = error;
+            *best = (bf_candidate){"even", recipe};
+        }
+        /* No trained network will get this far, so the trials' share can go to more digits. */
+        s.allowance = whole->budget * (least < NEARLY_EXACT ? 2 : 0.5);
+        if (error < EXACT || (error > before / 4 && *units >= PATIENT_UNITS) || *units == most ||
+            bf_is_set(options, BF_OPT_HIDDEN))
+            break;
+        *units = bf_min(2 * *units, most);
+        /* A little above the best so far: a steeper start is lost among wild errors at the edges.
+         */
+        if (isfinite(least) && !bf_is_set(options, BF_OPT_STEEPNESS))
+            recipe.steepness = M_SQRT2 * best->recipe.steepness;
+    }
+    s.allowance = s.spent + whole->budget / (least < NEARLY_EXACT ? 4 : 30);
+    least = confirm(&s, whole->folds, whole->fold_count, &best->recipe, least);
+    if (isfinite(least) && least > 1e-16 && !bf_is_set(options, BF_OPT_L2))
+        add_ridge(&s, least, &best->recipe);
+    whole->spent = s.spent;
+    return least;
+}

@@ -1,0 +1,49 @@
+/* The forward and backward pass over one tile of rows. Prediction, derivatives and every solver go
+ * through here, so memory never grows as rows x width. */
+#pragma once
+
+#include "engine/network.h"
+#include "linalg/blas.h"
+#include "simd/kernels.h"
+
+/* For each layer, rows of its values, and of the result's derivative by its sums. */
+typedef struct bf_tile {
+    double *values[BENDFIT_MAX_LAYERS + 1], *delta[BENDFIT_MAX_LAYERS + 1];
+    double *unwanted; /* takes the output layer's sums when nobody asked for them */
+} bf_tile;
+
+/* As many rows as keep a tile in cache. */
+int64_t bf_tile_rows(const bf_network *network);
+int64_t bf_tile_doubles(const bf_network *network, int64_t rows);
+void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, double *memory);
+
+typedef struct bf_pass {
+    const bf_network *network;
+    const bf_kernels *kernels;
+    const bf_tile *tile;
+    const double *theta;
+    const double *transposed; /* needed to go backward over several rows */
+    bf_operand x;             /* each row's inputs are followed by a 1 */
+    int64_t rows;
+} bf_pass;
+
+/* Fills the tile's values; those of the last layer are the outputs. */
+void bf_forward(const bf_pass *pass);
+
+/* From the last layer's delta, sets `sums` to factor times the gradient, plus what it held if
+ * `add`. `sums` may be theta itself. Destroys the tile's values. */
+void bf_backward(const bf_pass *pass, double factor, bool add, double *sums);
+
+/* Sets every layer's delta to the derivative of one output, and keeps the values. */
+void bf_differentiate(const bf_pass *pass, int64_t output);
+
+/* Takes a layer's delta back through its weights, to rows `pitch` apart. */
+void bf_pull_back(const bf_pass *pass, int layer, double *out, int64_t pitch);
+
+/* What a layer reads. */
+static inline bf_operand bf_layer_input(const bf_pass *pass, int layer)
+{
+    if (layer == 0)
+        return pass->x;
+    return (bf_operand){pass->tile->values[layer - 1], pass->network->layers[layer - 1].pitch};
+}

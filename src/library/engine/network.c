@@ -1,0 +1,90 @@
+#include "engine/network.h"
+
+#include "base/matrix.h"
+
+static void add_layer(bf_network *network, int index, int64_t inputs, int64_t units)
+{
+    bf_layer *layer = &network->layers[index];
+    *layer = (bf_layer){.inputs = inputs, .units = units, .weights = network->size};
+    network->parameters += (inputs + 1) * units;
+    if (index == network->depth && network->single_output) {
+        layer->span = layer->pitch = 1;
+        layer->biases = layer->weights + bf_whole_lines(inputs);
+        network->size = layer->biases + BF_LINE;
+    } else {
+        /* Values that feed a matrix product are followed by a 1, for its biases. */
+        bool feeds_product = index + network->single_output < network->depth;
+        layer->span = bf_whole_lines(units);
+        layer->pitch = bf_whole_lines(units + feeds_product);
+        if (layer->pitch % 128 == 0) /* rows this far apart would share a few cache sets */
+            layer->pitch += BF_LINE;
+        layer->biases = layer->weights + inputs * layer->pitch;
+        network->size = layer->biases + layer->pitch;
+        layer->transposed = network->transposed_size;
+        network->transposed_size += units * bf_whole_lines(inputs);
+    }
+    network->values += layer->pitch;
+}
+
+bool bf_network_shape(bf_error *error, bf_network *network, int64_t inputs, const bf_widths *hidden,
+                      int64_t outputs, int activation)
+{
+    double parameters = 0, width = (double)inputs;
+    for (int l = 0; l <= hidden->depth; l++) {
+        double units = (double)(l < hidden->depth ? hidden->units[l] : outputs);
+        parameters += (width + 1) * units;
+        width = units;
+    }
+    if (parameters > (double)BF_MAX_PARAMETERS)
+        return bf_fail(error, BENDFIT_ERROR_MEMORY,
+                       "the network would have %.0f parameters, and the limit is %lld", parameters,
+                       (long long)BF_MAX_PARAMETERS);
+    *network = (bf_network){
+        .activation = activation, .depth = hidden->depth, .single_output = outputs == 1};
+    for (int l = 0; l <= hidden->depth; l++)
+        add_layer(network, l, l ? hidden->units[l - 1] : inputs,
+                  l < hidden->depth ? hidden->units[l] : outputs);
+    return true;
+}
+
+bf_widths bf_network_widths(const bf_network *network)
+{
+    bf_widths hidden = {.depth = network->depth};
+    for (int l = 0; l < network->depth; l++)
+        hidden.units[l] = network->layers[l].units;
+    return hidden;
+}
+
+void bf_network_pack(const bf_network *network, const double *theta, double *flat)
+{
+    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
+         layer++)
+        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
+            bf_copy(flat, theta + bf_weight_at(layer, i, 0), layer->units);
+}
+
+void bf_network_unpack(const bf_network *network, const double *flat, double *theta)
+{
+    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
+         layer++)
+        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
+            bf_copy(theta + bf_weight_at(layer, i, 0), flat, layer->units);
+}
+
+void bf_network_transpose(const bf_network *network, int first, const double *theta,
+                          double *transposed)
+{
+    for (int l = first; l <= network->depth - network->single_output; l++) {
+        const bf_layer *layer = &network->layers[l];
+        bendfit_matrix flipped = {theta + layer->weights, layer->units, layer->inputs, 1,
+                                  layer->pitch};
+        bf_read_rows(&flipped, (bf_range){0, layer->units}, transposed + layer->transposed,
+                     bf_whole_lines(layer->inputs));
+    }
+}
+
+int64_t bf_network_cost(const bf_network *network)
+{
+    enum { PER_VALUE = 16, PER_ROW = 64 };
+    return 2 * network->size + PER_VALUE * network->values + PER_ROW;
+}

@@ -1,0 +1,337 @@
+#include "engine/slices.h"
+
+#include "base/matrix.h"
+#include "engine/engine.h"
+#include "engine/feed.h"
+#include "engine/loss.h"
+
+#include <math.h>
+
+enum { MAX_SLICES = 8, MAX_TILES = 16, MAX_BATCH = 512, MAX_VALUES = 1 << 17 };
+
+/* Multiply-adds that make two slices, and each further one, worth their messages. */
+enum { WORK_FOR_TWO = 60000, WORK_PER_SLICE = 400000 };
+
+/* Threads in step crawl on a busy machine. Long waits add up, and are forgiven at a tenth of the
+ * time that passes. Once they reach the limit, one thread goes on alone for many times as long. */
+static const double FORGIVEN = 0.1, MOST_SECONDS_LOST = 1e-3, TIMES_ALONE = 30;
+
+/* A slice's outputs for one tile. Odd and even updates use different messages, so that a thread
+ * can write the next while another still reads the last. */
+typedef struct message {
+    atomic_llong stamp; /* twice the update's number, plus 1 if its sender is stalled */
+    double outputs[];
+} message;
+
+/* One thread's view of the batch. */
+typedef struct desk {
+    _Alignas(64) bf_feed feed;
+    bf_range own; /* slices */
+    long long update;
+    double lost; /* seconds */
+    bool stalled;
+    int64_t tiles, tiles_scored;
+    bf_operand x[MAX_TILES];
+    int64_t rows[MAX_TILES];
+    double *room[MAX_TILES], *residuals, squares;
+} desk;
+
+typedef struct slice {
+    _Alignas(64) bf_objective objective;
+    bf_slices *whole;
+    desk *desk;
+    int64_t first_unit;
+    bf_network network;
+    bf_solver_state state;
+    bf_descent descent;
+    double *frozen; /* the output weights as they were before this update */
+    bf_tile tiles[MAX_TILES];
+} slice;
+
+struct bf_slices {
+    const bf_job *job;
+    const bf_network *network;
+    const bf_solver *solver;
+    bf_solver_state *state;
+    int count;
+    double last_run, alone_until;
+    int64_t tile_rows;
+    message *messages[MAX_SLICES][2][MAX_TILES];
+    slice slices[MAX_SLICES];
+    desk desks[MAX_SLICES];
+};
+
+int bf_slice_count(const bf_network *network, int64_t batch_rows)
+{
+    int64_t span = network->layers[0].span, work = batch_rows * bf_network_cost(network);
+    if (network->depth > 1 || !network->single_output || span < 48 || batch_rows > MAX_BATCH ||
+        batch_rows * span > MAX_VALUES || work < WORK_FOR_TWO)
+        return 1;
+    int count = 2;
+    while (count < MAX_SLICES && span >= 256L * count && work >= 2L * count * WORK_PER_SLICE)
+        count *= 2;
+    return count;
+}
+
+static bf_pass pass_of(const slice *s, int64_t t, const double *theta)
+{
+    return (bf_pass){&s->network, s->whole->job->kernels, &s->tiles[t],    theta,
+                     NULL,        s->desk->x[t],          s->desk->rows[t]};
+}
+
+/* A line takes as long to come from another core as a small tile takes to compute. */
+static void fetch_messages(const bf_slices *whole, const desk *d, int64_t t)
+{
+    for (int i = 0; i < whole->count && d->own.count < whole->count; i++)
+        for (int64_t at = 0; at <= d->rows[t]; at += BF_LINE)
+            __builtin_prefetch((const double *)whole->messages[i][d->update % 2][t] + at);
+    __asm__ volatile(""); /* or the compiler takes this function for one without effect */
+}
+
+/* Returns the stamp, once it is this update's. */
+static long long receive(desk *d, message *m)
+{
+    double since = 0;
+    for (int64_t round = 0;; round++) {
+        long long stamp = atomic_load_explicit(&m->stamp, memory_order_acquire);
+        if (stamp / 2 == d->update) {
+            d->lost += since > 0 ? bf_seconds() - since : 0;
+            return stamp;
+        }
+        if (round == BF_SPINS)
+            since = bf_seconds();
+        bf_wait(round);
+    }
+}
+
+/* Waits for every slice's outputs for the next tile, and finds its residuals. */
+static void score_tile(const bf_slices *whole, desk *d)
+{
+    int64_t t = d->tiles_scored++;
+    int64_t rows = d->rows[t];
+    double *sums = d->residuals + t * whole->tile_rows;
+    const double *before = NULL;
+    for (int i = 0; i < whole->count; i++) {
+        message *m = whole->messages[i][d->update % 2][t];
+        d->stalled |= receive(d, m) % 2;
+        if (i == 0)
+            before = m->outputs;
+        for (int64_t row = 0; i > 0 && row < rows; row++)
+            sums[row] = before[row] + m->outputs[row];
+        before = i > 0 ? sums : before;
+    }
+    d->squares += bf_residuals(d->feed.rows->samples, d->x[t].data, rows, sums, 1, sums);
+}
+
+/* The forward pass is done by now. A tile's messages travel while the tile before is worked on. */
+static double backward(slice *s, const double *theta, bf_batch batch, double factor, double *sums,
+                       bool add)
+{
+    desk *d = s->desk;
+    for (int64_t t = 0; t < d->tiles; t++) {
+        if (t == d->tiles_scored) {
+            score_tile(s->whole, d);
+            if (t + 1 < d->tiles)
+                fetch_messages(s->whole, d, t + 1);
+        }
+        s->tiles[t].delta[1] = d->residuals + t * s->whole->tile_rows;
+        bf_pass pass = pass_of(s, t, theta);
+        bf_backward(&pass, factor, add || t > 0, sums);
+    }
+    if (s->first_unit > 0) /* the output's bias belongs to the first slice */
+        sums[s->network.layers[1].biases] = 0;
+    return d->squares / batch.divisor;
+}
+
+static double gradient_of(bf_objective *objective, const double *theta, bf_batch batch,
+                          double *gradient)
+{
+    return backward((slice *)objective, theta, batch, 2 / batch.divisor, gradient, false);
+}
+
+static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
+{
+    slice *s = (slice *)objective;
+    if (s->desk->tiles > 1)
+        bf_copy(s->frozen + objective->head, theta + objective->head,
+                objective->size - objective->head);
+    return backward(s, s->desk->tiles > 1 ? s->frozen : theta, batch, -2 * rate / batch.divisor,
+                    theta, true);
+}
+
+double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
+{
+    desk *d = &slices->desks[seat];
+    slice *first = slices->slices + d->own.first, *end = first + d->own.count;
+    d->update++;
+    d->tiles = d->tiles_scored = 0;
+    d->squares = 0;
+    for (int64_t done = 0; done < batch.count; done += slices->tile_rows) {
+        int64_t t = d->tiles++, rows = d->rows[t] = bf_min(slices->tile_rows, batch.count - done);
+        bf_range next = {batch.first + done + rows, slices->tile_rows};
+        d->x[t] =
+            bf_feed_rows(&d->feed, batch.shuffle, (bf_range){batch.first + done, rows}, d->room[t]);
+        if (batch.shuffle.count > 0)
+            bf_feed_ahead(&d->feed, batch.shuffle, next, 0);
+        for (slice *s = first; s < end; s++) {
+            message *m = slices->messages[s - slices->slices][d->update % 2][t];
+            for (int64_t at = BF_LINE; at <= rows; at += BF_LINE)
+                __builtin_prefetch((double *)m + at, 1);
+            bf_pass pass = pass_of(s, t, s->state.theta);
+            bf_forward(&pass);
+            if (t > 0 && done + rows == batch.count && s + 1 == end)
+                fetch_messages(slices, d, 0);
+            bf_copy(m->outputs, s->tiles[t].values[1], rows);
+            atomic_store_explicit(&m->stamp, 2 * d->update + (d->lost > MOST_SECONDS_LOST),
+                                  memory_order_release);
+        }
+        if (batch.shuffle.count > 0)
+            bf_feed_ahead(&d->feed, batch.shuffle, next, 1);
+    }
+    double loss = 0;
+    for (slice *s = first; s < end; s++)
+        loss = slices->solver->step(&s->descent, batch, rate);
+    return loss;
+}
+
+bool bf_slices_stalled(const bf_slices *slices, int seat)
+{
+    return slices->desks[seat].stalled;
+}
+
+typedef struct run {
+    bf_updates *updates;
+    void *argument;
+} run;
+
+static void run_seat(void *argument, int64_t index, int seat)
+{
+    (void)seat;
+    const run *r = argument;
+    r->updates(r->argument, (int)index);
+}
+
+void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
+{
+    double now = bf_seconds(), lost = 0;
+    for (int seat = 0; seat < slices->count; seat++) {
+        lost = fmax(lost, slices->desks[seat].lost);
+        slices->desks[seat].lost = 0;
+    }
+    lost = fmax(0, lost - FORGIVEN * (now - slices->last_run));
+    slices->last_run = now;
+    if (lost > MOST_SECONDS_LOST)
+        slices->alone_until = now + TIMES_ALONE * lost;
+    int seats =
+        now < slices->alone_until ? 1 : (int)bf_min(slices->count, bf_crew_size(slices->job->crew));
+    for (int seat = 0; seat < seats; seat++) {
+        desk *d = &slices->desks[seat];
+        d->own = bf_part(slices->count, seats, seat);
+        d->update = slices->desks[0].update;
+        d->lost = seats > 1 ? lost : 0;
+        d->stalled = false;
+        for (int64_t i = 0; i < d->own.count; i++)
+            slices->slices[d->own.first + i].desk = d;
+    }
+    bf_crew_each(slices->job->crew, seats, run_seat, &(run){updates, argument});
+}
+
+static void move(double *whole, double *part, int64_t count, bool joining)
+{
+    bf_copy(joining ? whole : part, joining ? part : whole, count);
+}
+
+/* Between the whole network's state and a slice's. */
+static void move_state(const bf_slices *slices, slice *s, bool joining)
+{
+    const bf_layer *all = slices->network->layers, *own = s->network.layers;
+    for (int64_t v = -1; v < s->state.vector_count; v++) {
+        double *whole =
+            v < 0 ? slices->state->theta : slices->state->vectors + v * slices->network->size;
+        double *part = v < 0 ? s->state.theta : s->state.vectors + v * s->network.size;
+        for (int64_t j = 0; j <= own->inputs; j++)
+            move(whole + bf_weight_at(all, j, s->first_unit), part + bf_weight_at(own, j, 0),
+                 own->units, joining);
+        move(whole + all[1].weights + s->first_unit, part + own[1].weights, own->units, joining);
+        move(whole + all[1].biases, part + own[1].biases, s->first_unit == 0, joining);
+    }
+    move(slices->state->numbers, s->state.numbers, BF_SOLVER_NUMBERS, joining);
+}
+
+void bf_slices_join(bf_slices *slices)
+{
+    for (int i = 0; i < slices->count; i++)
+        move_state(slices, &slices->slices[i], true);
+}
+
+static void shape_slice(bf_slices *slices, bf_pool *pool, int index,
+                        const bf_solver_settings *settings)
+{
+    slice *s = &slices->slices[index];
+    const bf_layer *hidden = slices->network->layers;
+    bf_range lines = bf_part(hidden->span / BF_LINE, slices->count, index);
+    s->whole = slices;
+    s->first_unit = lines.first * BF_LINE;
+    bf_widths units = {1, {bf_min(lines.count * BF_LINE, hidden->units - s->first_unit)}};
+    bf_network_shape(pool->error, &s->network, hidden->inputs, &units, 1,
+                     slices->network->activation);
+    int64_t size = s->network.size, vectors = slices->state->vector_count;
+    s->state = (bf_solver_state){bf_doubles(pool, size), bf_doubles(pool, vectors * size),
+                                 .vector_count = vectors};
+    s->frozen = bf_doubles(pool, size);
+    /* Its own threads are busy, so the solver gets none. */
+    bf_job *alone = bf_allocate(pool, 1, sizeof *alone);
+    if (alone)
+        *alone = (bf_job){.error = pool->error, .kernels = slices->job->kernels};
+    s->objective = (bf_objective){.job = alone,
+                                  .size = size,
+                                  .head = s->network.layers[1].weights,
+                                  .mask = bf_penalty_mask(pool, &s->network),
+                                  .loss = gradient_of,
+                                  .descend = descend,
+                                  .descent_rows = MAX_BATCH};
+    s->descent =
+        (bf_descent){&s->objective, *settings, &s->state, .gradient = bf_doubles(pool, size + 1)};
+}
+
+static void furnish(bf_slices *slices, bf_pool *pool, int index, const bf_rows *rows,
+                    int64_t batch_rows)
+{
+    slice *s = &slices->slices[index];
+    desk *d = &slices->desks[index];
+    for (int64_t t = 0; t < bf_divide_up(batch_rows, slices->tile_rows); t++) {
+        d->room[t] = bf_doubles(pool, slices->tile_rows * rows->samples->pitch);
+        for (int parity = 0; parity < 2; parity++)
+            slices->messages[index][parity][t] =
+                bf_allocate(pool, 1 + slices->tile_rows + BF_LINE, sizeof(double));
+        double *memory = bf_doubles(pool, bf_tile_doubles(&s->network, slices->tile_rows));
+        if (memory)
+            bf_tile_place(&s->tiles[t], &s->network, slices->tile_rows, memory);
+    }
+    d->feed = bf_feed_new(slices->job, pool, rows, slices->tile_rows);
+
+    d->residuals = bf_doubles(pool, batch_rows);
+}
+
+bf_slices *bf_slices_new(const bf_job *job, bf_pool *pool, const bf_network *network,
+                         const bf_rows *rows, int64_t batch_rows, const bf_solver *solver,
+                         const bf_solver_settings *settings, bf_solver_state *state)
+{
+    bf_slices *slices = bf_allocate(pool, 1, sizeof *slices);
+    if (!slices)
+        return NULL;
+    slices->job = job;
+    slices->network = network;
+    slices->solver = solver;
+    slices->state = state;
+    slices->count = bf_slice_count(network, batch_rows);
+    for (int i = 0; i < slices->count; i++)
+        shape_slice(slices, pool, i, settings);
+    int64_t most = bf_max(bf_tile_rows(&slices->slices[0].network), MAX_BATCH / MAX_TILES);
+    slices->tile_rows = bf_divide_up(batch_rows, bf_divide_up(batch_rows, most));
+    for (int i = 0; i < slices->count; i++)
+        furnish(slices, pool, i, rows, batch_rows);
+    for (int i = 0; i < slices->count && bf_ok(job->error); i++)
+        move_state(slices, &slices->slices[i], false);
+    return bf_ok(job->error) ? slices : NULL;
+}

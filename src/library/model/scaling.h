@@ -1,0 +1,41 @@
+/* The map between the user's units and scaled units, column by column. */
+#pragma once
+
+#include "engine/samples.h"
+
+#include <math.h>
+
+typedef enum bf_scale {
+    BF_SCALE_STANDARD, /* mean 0, deviation 1 */
+    BF_SCALE_RANGE,    /* to [-1, 1] */
+    BF_SCALE_NONE,
+    BF_SCALE_MAGNITUDE, /* into [-1, 1] with no shift, for a model without intercept */
+} bf_scale;
+
+/* Sets each column's shift and scale from `rows`, and its range from `all`. Rows of weight 0 count
+ * for nothing. */
+bool bf_learn_scaling(const bf_job *job, const bf_rows *rows, const bf_rows *all, bf_scale inputs,
+                      bf_scale targets, bendfit_column *columns);
+
+/* Widens each column's range to hold these rows. */
+bool bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns);
+
+/* Scales samples whose logarithms are taken. */
+bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_samples *samples);
+
+/* The scaled value's change for a unit change in the value, or in its logarithm. */
+static inline double bf_factor(const bendfit_column *column)
+{
+    return column->scale > 0 ? 1 / column->scale : 0;
+}
+
+static inline double bf_scaled(const bendfit_column *column, double value)
+{
+    return ((column->logarithm ? log(value) : value) - column->shift) * bf_factor(column);
+}
+
+static inline double bf_unscaled(const bendfit_column *column, double scaled)
+{
+    double value = column->shift + column->scale * scaled;
+    return column->logarithm ? exp(value) : value;
+}

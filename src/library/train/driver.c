@@ -1,0 +1,299 @@
+/* The one training loop: batches, the rate, stopping, history and progress, for every solver. */
+#include "base/matrix.h"
+#include "base/random.h"
+#include "engine/loss.h"
+#include "engine/slices.h"
+#include "model/predict.h"
+#include "train/recipe.h"
+
+/* Multiply-adds between looks at the clock: a few milliseconds. */
+static const int64_t POLL_WORK = 100000000;
+
+/* Losses this many times the first, or the largest squared target, count as divergence. The loss
+ * of a fit that recovers can leap, so only the end is held to the tighter bound. */
+static const double RUNAWAY = 1e12, RUINED = 100;
+
+/* How far the updates have come. Threads that run in step each keep a copy. */
+typedef struct course {
+    int64_t position, updates; /* the second counts from the start of this run */
+    double loss, sum;          /* of the last batch, and over the epoch's rows */
+    double usual_loss;
+} course;
+
+typedef struct run {
+    const bf_job *job;
+    const bf_recipe *recipe;
+    bendfit_model *model;
+    bf_checkpoint *at;
+    bf_descent descent;
+    bf_slices *slices;        /* if not null, these take the steps */
+    bf_objective *validation; /* may be null */
+    const bf_rows *rows;
+    bf_shuffle shuffle;
+    int64_t total, batch, updates_planned, updates_per_poll;
+    course from, course;
+    int64_t history_stride, history_next;
+    double best_loss, row_divisor;
+} run;
+
+static bool diverged(const run *r)
+{
+    return bf_fail(r->job->error, BENDFIT_ERROR_DIVERGED,
+                   "training diverged at update %lld; try a learning rate of %.1g or less, and "
+                   "scaled data",
+                   (long long)r->at->updates, fmin(r->recipe->rate / 10, 0.1));
+}
+
+static void poll(run *r, double loss)
+{
+
+    if (bf_watched(r->job))
+        bf_poll(r->job, (bendfit_progress){.fraction = (double)r->course.updates /
+                                                       (double)r->updates_planned,
+                                           .epochs = r->at->epochs,
+                                           .updates = r->at->updates,
+                                           .loss = loss});
+}
+
+/* Each process takes the same part of its own rows. */
+static bf_batch own_rows(const run *r, int64_t first, int64_t count)
+{
+    bf_batch batch = r->descent.objective->all;
+    if (count == r->total)
+        return batch;
+    batch.shuffle = r->shuffle;
+    batch.divisor = (double)count * r->row_divisor;
+    batch.first = first;
+    batch.count = count;
+    if (r->rows->count != r->total) {
+        batch.first = (int64_t)((__int128)first * r->rows->count / r->total);
+        batch.count =
+            (int64_t)((__int128)(first + count) * r->rows->count / r->total) - batch.first;
+    }
+    return batch;
+}
+
+static bool running_away(const course *c)
+{
+    return !(c->loss <= RUNAWAY * c->usual_loss);
+}
+
+/* From r->from, until the epoch ends or it is time to poll. */
+static void make_updates(void *argument, int seat)
+{
+    run *r = argument;
+    course c = r->from;
+    int64_t last = c.updates + r->updates_per_poll;
+    do {
+        int64_t count = bf_min(r->batch, r->total - c.position);
+        bf_batch batch = own_rows(r, c.position, count);
+        double rate = r->recipe->rate;
+        if (r->recipe->falling)
+            rate *= 1 - (double)c.updates / (double)r->updates_planned;
+        c.loss = r->slices ? bf_slices_step(r->slices, seat, batch, rate)
+                           : r->recipe->solver->step(&r->descent, batch, rate);
+        if (c.updates++ == 0 && c.loss > c.usual_loss && isfinite(c.loss))
+            c.usual_loss = c.loss;
+        c.sum += c.loss * (double)count;
+        c.position += count;
+    } while (c.position < r->total && c.updates < last && !running_away(&c) &&
+             !(r->slices && bf_slices_stalled(r->slices, seat)));
+    if (seat == 0)
+        r->course = c;
+}
+
+/* Returns the mean loss of the batches. It is cut short by an error or a stop. */
+static double run_epoch(run *r)
+{
+    const bf_recipe *recipe = r->recipe;
+    bf_checkpoint *at = r->at;
+    if (recipe->shuffle && r->batch < r->total)
+        r->shuffle = bf_shuffle_new(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
+                                                     recipe->member + bf_rank(r->job), at->epochs),
+                                    r->rows->count);
+    int64_t first = r->course.position = at->position;
+    r->course.sum = 0;
+    do {
+        r->from = r->course;
+        if (r->slices)
+            bf_slices_run(r->slices, make_updates, r);
+        else
+            make_updates(r, 0);
+        at->position = r->course.position;
+        at->updates += r->course.updates - r->from.updates;
+        if (running_away(&r->course))
+            diverged(r);
+        if (at->position < r->total)
+            poll(r, r->course.loss);
+    } while (at->position < r->total && bf_ok(r->job->error) && !bf_stopped(r->job));
+    return r->course.sum / (double)(at->position - first);
+}
+
+/* A full history drops every other row, and records half as often from then on. */
+static void record(run *r, double loss, double validation_loss)
+{
+    bf_history *history = &r->model->history;
+    if (history->rows == BF_HISTORY_ROWS) {
+        history->rows /= 2;
+        for (int64_t i = 0; i < history->rows; i++)
+            bf_copy(history->values + 3 * i, history->values + 3 * (2 * i + 1), 3);
+        r->history_stride *= 2;
+    }
+    double row[3] = {(double)r->at->epochs, loss, validation_loss};
+    bf_copy(history->values + 3 * history->rows++, row, 3);
+    r->history_next = r->at->epochs + r->history_stride;
+}
+
+/* Keeps the weights in the model if they are the best so far. */
+static double validate(run *r)
+{
+    if (!r->validation)
+        return NAN;
+    if (r->slices)
+        bf_slices_join(r->slices);
+    double loss = r->validation->loss(r->validation, r->at->state.theta, r->validation->all, NULL);
+    r->at->stale = loss < r->best_loss ? 0 : r->at->stale + 1;
+    if (loss < r->best_loss) {
+        r->best_loss = loss;
+        bf_copy(r->model->theta, r->at->state.theta, r->model->size);
+    }
+    return loss;
+}
+
+static bf_stop run_epochs(run *r)
+{
+    for (int64_t left = r->recipe->epochs; left > 0 && !bf_stopped(r->job); left--) {
+        double loss = run_epoch(r);
+        if (!bf_ok(r->job->error))
+            return BF_STOP_EPOCHS;
+        double validation_loss = validate(r);
+        if (r->at->position < r->total)
+            break;
+        r->at->position = 0;
+        r->at->epochs++;
+        bool patience_over =
+            r->validation && r->recipe->patience && r->at->stale >= r->recipe->patience;
+        bool last = left == 1 || r->descent.converged || patience_over;
+        if (r->at->epochs >= r->history_next || last)
+            record(r, loss, validation_loss);
+        poll(r, loss);
+        if (last && left > 1)
+            return patience_over ? BF_STOP_PATIENCE : BF_STOP_CONVERGED;
+        if (last)
+            return r->descent.converged ? BF_STOP_CONVERGED : BF_STOP_EPOCHS;
+    }
+    return bf_stopped(r->job) ? bf_stopped(r->job) : BF_STOP_EPOCHS;
+}
+
+/* A checkpoint of another solver, or of other settings, keeps its weights and counts alone. */
+static void prepare_checkpoint(bendfit_model *model, const bf_recipe *recipe, int64_t rows)
+{
+    bf_checkpoint *at = &model->checkpoint;
+    int64_t vectors = recipe->solver->vectors(&recipe->settings);
+    if (!at->solver)
+        at->state.theta = bf_copy_doubles(&model->pool, model->theta, model->size);
+    if (at->solver != recipe->solver || at->state.vector_count != vectors)
+        at->state = (bf_solver_state){.theta = at->state.theta,
+                                      .vectors = bf_doubles(&model->pool, vectors * model->size),
+                                      .vector_count = vectors};
+    at->solver = recipe->solver;
+    if (recipe->patience && at->stale >= recipe->patience) /* it is given another chance */
+        at->stale = 0;
+    if (at->position >= rows || !recipe->solver->stochastic)
+        at->position = 0;
+}
+
+static void prepare_history(run *r)
+{
+    bf_history *history = &r->model->history;
+    double *values =
+        bf_doubles(&r->model->pool, 3 * bf_min(BF_HISTORY_ROWS, history->rows + r->recipe->epochs));
+    if (values && history->rows)
+        bf_copy(values, history->values, 3 * history->rows);
+    history->values = values;
+    r->history_stride = 1 + r->at->epochs / BF_HISTORY_ROWS;
+}
+
+static double largest_squared_target(const bendfit_model *model)
+{
+    double largest = 1;
+    for (int64_t k = 0; k < model->outputs; k++) {
+        const bendfit_column *column = &model->columns[model->inputs + k];
+        if (isfinite(column->low))
+            largest = fmax(largest, fmax(fabs(bf_scaled(column, column->low)),
+                                         fabs(bf_scaled(column, column->high))));
+    }
+    return largest * largest;
+}
+
+static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
+{
+    const bf_recipe *recipe = r->recipe;
+    const bf_network *network = &r->model->network;
+    r->total = (int64_t)r->rows->total;
+    r->batch = recipe->batch ? bf_min(recipe->batch, r->total) : r->total;
+    r->updates_planned =
+        (int64_t)fmin(9e18, (double)recipe->epochs * (double)bf_divide_up(r->total, r->batch));
+    r->updates_per_poll = 1 + POLL_WORK / (r->batch * bf_network_cost(network));
+    r->course.usual_loss = largest_squared_target(r->model);
+    prepare_checkpoint(r->model, recipe, r->total);
+    prepare_history(r);
+
+    r->descent = (bf_descent){
+        .objective = bf_loss_new(r->job, pool, network, r->rows, bf_min(r->batch, r->rows->count)),
+        .settings = recipe->settings,
+        .state = &r->at->state,
+        .gradient = bf_doubles(pool, network->size + 1)};
+    r->validation = validation ? bf_loss_new(r->job, pool, network, validation, 0) : NULL;
+    if (!bf_ok(r->job->error))
+        return false;
+    r->row_divisor = r->descent.objective->all.divisor / (double)r->total;
+    if (r->validation)
+        r->best_loss =
+            r->validation->loss(r->validation, r->model->theta, r->validation->all, NULL);
+    /* Members have a thread each, and processes share out the rows. */
+    if (recipe->solver->stochastic && recipe->alone && !r->job->processes &&
+        bf_slice_count(network, r->batch) > 1)
+        r->slices = bf_slices_new(r->job, pool, network, r->rows, r->batch, recipe->solver,
+                                  &recipe->settings, &r->at->state);
+    if (recipe->solver->start && recipe->epochs > 0)
+        recipe->solver->start(&r->descent, pool);
+    return bf_ok(r->job->error);
+}
+
+static double final_error(const run *r, bf_pool *pool)
+{
+    double *predictions = bf_doubles(pool, r->rows->count * r->model->outputs);
+    bf_predict_samples(r->job, r->model, r->rows, predictions);
+    double loss = bf_mean_square_error(r->job, NULL, r->rows, predictions);
+    bool finite = true;
+    for (int64_t i = 0; i < r->model->size * (1 + r->at->state.vector_count); i++) {
+        const bf_solver_state *state = &r->at->state;
+        finite &=
+            isfinite(i < r->model->size ? state->theta[i] : state->vectors[i - r->model->size]);
+    }
+    if (r->course.updates > 0 && !(finite && loss <= RUINED * r->course.usual_loss))
+        diverged(r);
+    return bf_mean_square_error(r->job, r->model, r->rows, predictions);
+}
+
+bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+                    const bf_rows *rows, const bf_rows *validation)
+{
+    bf_pool pool = {.error = job->error};
+    run r = {.job = job, .recipe = recipe, .model = model, .at = &model->checkpoint, .rows = rows};
+    bf_outcome outcome = {.stop = BF_STOP_EPOCHS, .train_mse = NAN};
+    if (prepare(&r, &pool, validation)) {
+        bf_poll(job,
+                (bendfit_progress){.epochs = r.at->epochs, .updates = r.at->updates, .loss = NAN});
+        outcome.stop = run_epochs(&r);
+        if (r.slices)
+            bf_slices_join(r.slices);
+        outcome.l2 = r.descent.settings.l2;
+        if (!validation)
+            bf_copy(model->theta, r.at->state.theta, model->size);
+        outcome.train_mse = final_error(&r, &pool);
+    }
+    bf_pool_free(&pool);
+    return outcome;
+}

@@ -1,0 +1,72 @@
+/* The commands, and what they share. Every failure ends the program. */
+#pragma once
+
+#include "plot/plot.h"
+#include "table/dataset.h"
+#include "terminal/flags.h"
+#include "terminal/message.h"
+#include "terminal/output.h"
+#include "terminal/print.h"
+#include "terminal/progress.h"
+
+#include <math.h>
+
+extern const command fit_command, predict_command, eval_command, info_command, sweep_command,
+    compare_command, curve_command, forecast_command, export_command, demo_command;
+
+/* inputs.c */
+
+typedef struct source {
+    plan *plan;
+    dataset *set;
+} source;
+
+void source_clear(source *s);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(source, source_clear)
+
+table *open_table(const arguments *args, const char *path);
+bendfit_model *load_model(bendfit_context *context, const char *path);
+plan *plan_of(const arguments *args, const bendfit_model *model);
+
+/* Reads a table for a new fit, by the user's flags. */
+source read_for_fit(const arguments *args, const char *path);
+
+/* Reads a table by a settled plan. A series may be too short to have a window. */
+dataset *read_rows(const arguments *args, plan *p, const char *path);
+
+/* Reads a table as a model's first one was read. */
+source read_for_model(const arguments *args, const bendfit_model *model, const char *path);
+
+/* Reads a table as another one was read. */
+source read_alike(const arguments *args, const plan *p, const char *path);
+
+/* A context with the user's options, except those skipped, and with those that the plan implies. */
+bendfit_context *context_for(const arguments *args, const plan *p, const char *const *skipped);
+
+/* For `-o`: checked before the work, and written after it. */
+void check_model_path(const char *path, const char *const *keep);
+void attach_plan(bendfit_context *context, bendfit_model *model, const plan *p);
+
+/* describe.c */
+
+char *describe_shape(const bendfit_model *model);
+json_t *facts_of(const bendfit_model *model, bendfit_list list);
+
+/* The shape, the report, and any coefficients. */
+json_t *describe_model(bendfit_context *context, const bendfit_model *model);
+
+/* Prints such a description, with the trials and the findings. */
+void print_description(const arguments *args, const bendfit_model *model, json_t *description);
+
+/* Adds a score's numbers to a row of a table. */
+void put_score(json_t *row, const bendfit_score *score);
+
+/* pictures.c */
+
+/* With one input: the data, the fit and each unit's bend. The data may be null. */
+void draw_curve(figure *f, const char *title, bendfit_context *context, const bendfit_model *model,
+                const bendfit_data *data);
+
+/* That or, with more inputs, predictions and residuals; and the learning curve. */
+void draw_model(const char *path, bendfit_context *context, const bendfit_model *model,
+                const bendfit_data *data);

@@ -1,0 +1,238 @@
+#include "table/plan.h"
+
+#include "terminal/message.h"
+
+#include <math.h>
+
+static void free_field(void *item)
+{
+    field *f = item;
+    g_free(f->name);
+    g_clear_pointer(&f->words, g_ptr_array_unref);
+    g_clear_pointer(&f->codes, g_hash_table_unref);
+    g_free(f);
+}
+
+plan *plan_new(void)
+{
+    plan *p = g_new0(plan, 1);
+    p->fields = g_ptr_array_new_with_free_func(free_field);
+    p->left_out = g_string_new(NULL);
+    return p;
+}
+
+void plan_free(plan *p)
+{
+    g_ptr_array_unref(p->fields);
+    g_string_free(p->left_out, TRUE);
+    g_free(p->date_order);
+    g_free(p);
+}
+
+field *plan_add(plan *p, const char *name, field_role role, int index)
+{
+    field *f = g_new(field, 1);
+    *f = (field){.name = g_strdup(name), .role = role, .index = index, .first_index = index};
+    unsigned place = p->fields->len;
+    while (place > 0 && field_at(p, place - 1)->role > role)
+        place--;
+    g_ptr_array_insert(p->fields, (int)place, f);
+    if (role >= GROUP)
+        field_use_words(f);
+    return f;
+}
+
+int plan_count(const plan *p, field_role role)
+{
+    int count = 0;
+    for (unsigned i = 0; i < p->fields->len; i++)
+        count += field_at(p, i)->role == role;
+    return count;
+}
+
+int plan_find(const plan *p, field_role role)
+{
+    for (unsigned i = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->role == role)
+            return (int)i;
+    return -1;
+}
+
+void field_use_words(field *f)
+{
+    g_clear_pointer(&f->words, g_ptr_array_unref);
+    g_clear_pointer(&f->codes, g_hash_table_unref);
+    f->words = g_ptr_array_new_with_free_func(g_free);
+    f->codes = g_hash_table_new(g_str_hash, g_str_equal);
+    f->open = true;
+}
+
+int field_add_word(field *f, const char *word)
+{
+    g_ptr_array_add(f->words, g_strdup(word));
+    g_hash_table_insert(f->codes, f->words->pdata[f->words->len - 1],
+                        GINT_TO_POINTER(f->words->len));
+    return (int)f->words->len - 1;
+}
+
+void plan_leave_out(plan *p, const char *name, const char *reason)
+{
+    g_string_append_printf(p->left_out, "%s%s (%s)", p->left_out->len ? ", " : "", name, reason);
+}
+
+plan *plan_copy(const plan *p)
+{
+    plan *copy = plan_new();
+    copy->lags = p->lags;
+    copy->named = p->named;
+    copy->first_width = p->first_width;
+    copy->date_order = g_strdup(p->date_order);
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        const field *f = field_at(p, i);
+        field *twin = plan_add(copy, f->name, f->role, f->first_index);
+        twin->logarithm = f->logarithm;
+        if (f->role != INPUT || !f->words)
+            continue;
+        field_use_words(twin);
+        twin->open = false;
+        for (unsigned w = 0; w < f->words->len; w++)
+            field_add_word(twin, f->words->pdata[w]);
+    }
+    return copy;
+}
+
+bool plan_agrees(const plan *chosen, const plan *settled)
+{
+    unsigned matched = 0;
+    for (unsigned i = 0; i < chosen->fields->len; i++) {
+        const field *a = field_at(chosen, i),
+                    *b = matched < settled->fields->len ? field_at(settled, matched) : NULL;
+        if (b && a->index == b->index && a->role == b->role && a->logarithm == b->logarithm)
+            matched++;
+        else if (!a->optional)
+            return false;
+    }
+    return matched == settled->fields->len && chosen->lags == settled->lags;
+}
+
+static bool bind_by_place(plan *p, const table *t, field_role last, GError **error)
+{
+    int inputs = plan_count(p, INPUT),
+        needed = inputs + (last >= TARGET ? plan_count(p, TARGET) : 0);
+    bool as_before = t->width == p->first_width;
+    if (!as_before && t->width != needed && t->width != inputs + plan_count(p, TARGET))
+        return fail(
+            error,
+            "%s has no header that names the model's columns, so they go by place; it has %d "
+            "column%s, and needs %d%s",
+            t->name, t->width, plural(t->width), needed,
+            last >= TARGET ? ": the inputs, then the targets" : "");
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        field *f = field_at(p, i);
+        f->index = f->role > last      ? -1
+                   : as_before         ? f->first_index
+                   : f->role <= TARGET ? (int)i
+                                       : -1;
+        if (f->index >= t->width)
+            return fail(error, "%s has no column %d", t->name, f->index + 1);
+    }
+    return true;
+}
+
+static bool bind_by_name(plan *p, const table *t, field_role last, GError **error)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int j = 0; j < t->width;
+         j++) /* 0 marks a repeated name, which the slower search reports */
+        g_hash_table_insert(
+            places, t->columns[j].name,
+            GINT_TO_POINTER(g_hash_table_contains(places, t->columns[j].name) ? 0 : j + 1));
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        field *f = field_at(p, i);
+        f->index = f->role > last ? -1 : GPOINTER_TO_INT(g_hash_table_lookup(places, f->name)) - 1;
+        if (f->role <= last && f->index < 0 && (f->index = table_find(t, f->name, error)) < 0 &&
+            f->role != GROUP && f->role != WEIGHT)
+            return fail(error, "%s has no column \"%s\", which the model needs", t->name, f->name);
+    }
+    return !*error;
+}
+
+bool plan_bind(plan *p, const table *t, field_role last, GError **error)
+{
+    for (unsigned i = 0; i < p->fields->len; i++)
+        field_at(p, i)->missing = 0;
+    g_autoptr(GError) ignored = NULL;
+    bool by_name =
+        t->has_header && (p->named || table_find(t, field_at(p, 0)->name, &ignored) >= 0);
+    return by_name ? bind_by_name(p, t, last, error) : bind_by_place(p, t, last, error);
+}
+
+static bool read_word(field *f, table *t, double *value, GError **error)
+{
+    char spare[G_ASCII_DTOSTR_BUF_SIZE];
+    const char *text = table_text(t, f->index, spare);
+    if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)
+        return true;
+    if (table_is_missing(t, text) && !(f->literal && strcmp(text, "NA") == 0)) {
+        *value = NAN;
+        return true;
+    }
+    /* An accent may be one character or two. */
+    g_autofree char *word = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+    if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, word)) - 1) >= 0)
+        return true;
+    if (!f->open)
+        return table_fail(t, f->index, error, "the category \"%.60s\" was not seen in training",
+                          text);
+    bool full = f->role == INPUT && f->words->len > MAX_CATEGORIES;
+    *value = full ? 0 : field_add_word(f, word);
+    return !full || f->optional ||
+           table_fail(t, f->index, error, "the column has more than the limit of %d categories",
+                      MAX_CATEGORIES);
+}
+
+bool plan_read_row(const plan *p, table *t, double *values, GError **error)
+{
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        field *f = field_at(p, i);
+        values[i] = f->role == WEIGHT;
+        if (f->index < 0)
+            continue;
+        if (!(f->words ? read_word(f, t, &values[i], error)
+                       : table_number(t, f->index, &values[i], error)))
+            return false;
+        f->missing += isnan(values[i]);
+        if (f->logarithm && values[i] <= 0)
+            return table_fail(t, f->index, error, "%g has no logarithm", values[i]);
+        if (f->role == WEIGHT && values[i] < 0)
+            return table_fail(t, f->index, error, "the weight %g is negative", values[i]);
+    }
+    return true;
+}
+
+char **plan_input_names(const plan *p)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (int lag = p->lags; lag > 0; lag--)
+        g_ptr_array_add(names, g_strdup_printf("%s_lag%d", field_at(p, 0)->name, lag));
+    for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role == INPUT; i++) {
+        const field *f = field_at(p, i);
+        if (!f->words)
+            g_ptr_array_add(names, g_strdup(f->name));
+        for (unsigned w = 1; f->words && w < f->words->len; w++)
+            g_ptr_array_add(names, g_strconcat(f->name, "=", f->words->pdata[w], NULL));
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, FALSE);
+}
+
+void plan_expand(const plan *p, const double *values, double *inputs)
+{
+    for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role == INPUT; i++) {
+        const field *f = field_at(p, i);
+        if (!f->words)
+            *inputs++ = values[i];
+        for (unsigned w = 1; f->words && w < f->words->len; w++)
+            *inputs++ = values[i] == w;
+    }
+}

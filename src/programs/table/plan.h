@@ -1,0 +1,80 @@
+/* Which columns of a table a model uses, and how they become numbers. The plan travels in the
+ * model's metadata, so that new tables are read as the first one was. */
+#pragma once
+
+#include "table/table.h"
+
+/* The user's word on the columns; each may be null. */
+typedef struct column_flags {
+    char **targets, **inputs, **ignored, **categories, **logarithms;
+    char *weight, *group, *date_order;
+    int lags;
+} column_flags;
+
+typedef enum field_role { INPUT, TARGET, WEIGHT, GROUP, DATE, TIME, ROLES } field_role;
+
+typedef struct field {
+    char *name;
+    field_role role;
+    int index;       /* in the table that is being read; -1 if it is not read */
+    int first_index; /* in the table that the model was fitted to */
+    bool logarithm;
+    GPtrArray *words; /* for text: the values, which a row holds as their numbers */
+    GHashTable *codes;
+    bool open;     /* new words may still be added */
+    bool optional; /* left out if it proves to be free text */
+    bool literal;  /* "NA" is a word like any other */
+    int64_t missing;
+} field;
+
+typedef struct plan {
+    GPtrArray *fields; /* in the order of their roles */
+    int lags;
+    bool named;      /* the first table had a header */
+    int first_width; /* and this many columns */
+    char *date_order;
+    GString *left_out;
+} plan;
+
+plan *plan_new(void);
+void plan_free(plan *p);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan, plan_free)
+
+static inline field *field_at(const plan *p, unsigned i)
+{
+    return p->fields->pdata[i];
+}
+
+field *plan_add(plan *p, const char *name, field_role role, int index);
+int plan_count(const plan *p, field_role role);
+
+/* The position of the first field with this role, or -1. */
+int plan_find(const plan *p, field_role role);
+
+void field_use_words(field *f);
+int field_add_word(field *f, const char *word);
+void plan_leave_out(plan *p, const char *name, const char *reason);
+
+/* For a new fit. */
+plan *plan_choose(const table *t, const column_flags *flags, GError **error);
+
+/* For a saved model, whether or not it has metadata. */
+plan *plan_load(const bendfit_model *model, GError **error);
+char *plan_save(const plan *p);
+
+/* With its categories closed, and bound to no table. */
+plan *plan_copy(const plan *p);
+
+/* Whether a plan that was just chosen uses the same columns as a settled one. */
+bool plan_agrees(const plan *chosen, const plan *settled);
+
+/* Finds the fields with roles up to `last` in a table: by name or, if it has no header, by place.
+ */
+bool plan_bind(plan *p, const table *t, field_role last, GError **error);
+
+/* One value for each field of the table's present row; NaN where it is missing. */
+bool plan_read_row(const plan *p, table *t, double *values, GError **error);
+
+/* The model's inputs. A category gives one for each of its values but the first. */
+char **plan_input_names(const plan *p);
+void plan_expand(const plan *p, const double *values, double *inputs);

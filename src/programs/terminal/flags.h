@@ -1,0 +1,70 @@
+/* The command line. The library's option table gives most flags, and their help. */
+#pragma once
+
+#include "table/plan.h"
+
+#include <jansson.h>
+
+/* Groups of flags that a command takes. */
+enum {
+    TABLE_FLAGS = 1,   /* how to read a file */
+    COLUMN_FLAGS = 2,  /* which columns to use */
+    FIT_FLAGS = 4,     /* all of the library's options */
+    MACHINE_FLAGS = 8, /* of those, the threads and the instruction set */
+    JSON_FLAG = 16,
+    CSV_FLAG = 32,
+    PLOT_FLAG = 64,
+};
+
+enum { MAX_OPTIONS = 64 };
+
+typedef struct arguments {
+    char **operands;
+    table_flags table;
+    column_flags columns;
+    char *options[MAX_OPTIONS]; /* by the library's index; null if not given */
+    gboolean json, csv;
+    char *plot;
+} arguments;
+
+typedef struct command {
+    const char *name, *operands, *summary;
+    int least_operands, most_operands, groups;
+    const GOptionEntry *flags; /* its own; may be null */
+    void (*run)(const arguments *args);
+} command;
+
+/* A program's whole main function. The list of commands ends with null. */
+int run_program(const char *program, const char *summary, const command *const *commands, int argc,
+                char **argv);
+
+/* The place of a library option's value among the arguments. */
+int option_index(const char *name);
+
+/* Sets the options that were given, except those named in `skipped`, which may be null. */
+void apply_options(bendfit_context *context, const arguments *args, const char *const *skipped);
+
+/* Prints the result as --json asks, or as text; with --csv, only that member, a table. */
+void print_result(const arguments *args, json_t *result, const char *member);
+
+/* A flag that takes text, which GLib must leave as it is. */
+#define TEXT_FLAG(name, letter, place, value, help)                \
+    {                                                              \
+        name, letter, 0, G_OPTION_ARG_FILENAME, place, help, value \
+    }
+#define LIST_FLAG(name, place, value, help)                         \
+    {                                                               \
+        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, value \
+    }
+#define COUNT_FLAG(name, place, help)                  \
+    {                                                  \
+        name, 0, 0, G_OPTION_ARG_INT, place, help, "N" \
+    }
+#define NUMBER_FLAG(name, place, help)                    \
+    {                                                     \
+        name, 0, 0, G_OPTION_ARG_DOUBLE, place, help, "X" \
+    }
+#define SWITCH_FLAG(name, place, help)                   \
+    {                                                    \
+        name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL \
+    }

@@ -1,0 +1,81 @@
+#include "terminal/message.h"
+
+#include "terminal/progress.h"
+
+#include <stdio.h>
+
+char *printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        bool reorders = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+        if (g_unichar_iscntrl(c) || reorders || c == 0xfffe || c == 0xffff)
+            g_string_append_printf(out, "\\u%04x", c);
+        else
+            g_string_append_unichar(out, c);
+    }
+    return g_string_free(out, FALSE);
+}
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool fail(GError **error, const char *format, ...)
+{
+    if (!*error) {
+        va_list arguments;
+        va_start(arguments, format);
+        *error = g_error_new_valist(TOOL_ERROR, EXIT_DATA, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+G_GNUC_PRINTF(2, 0) static void say(const char *prefix, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *safe = printable(text);
+    progress_clear();
+    fprintf(stderr, "%s%s\n", prefix, safe);
+}
+
+void note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say("", format, arguments);
+    va_end(arguments);
+}
+
+void die(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say("error: ", format, arguments);
+    va_end(arguments);
+    exit(status);
+}
+
+void check_error(const GError *error)
+{
+    if (error)
+        die(error->domain == TOOL_ERROR ? error->code : EXIT_DATA, "%s", error->message);
+}
+
+void check(const bendfit_context *context, bendfit_status status)
+{
+    if (status != BENDFIT_OK)
+        die(status == BENDFIT_ERROR_OPTION ? EXIT_USAGE : EXIT_DATA, "%s", bendfit_error(context));
+}
+
+bendfit_context *new_context(void)
+{
+    bendfit_context *context = bendfit_context_new();
+    if (!context)
+        die(EXIT_DATA, "out of memory");
+    return context;
+}
