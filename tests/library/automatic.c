@@ -1,6 +1,6 @@
 /* The fit with no options, and its folds. */
 #include "support.h"
-#include "train/folds.h"
+#include "train/split.h"
 
 static double runge(const double *x)
 {

@@ -7,9 +7,9 @@ bool bf_require_family(bendfit_context *context, const bendfit_model *model,
                        const bf_family *family)
 {
     return bf_require(context, model, "the model") &&
-           (model->family == family ||
+           (model->core.family == family ||
             bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT, "this needs a %s model, not a %s one",
-                    family->name, model->family->name));
+                    family->name, model->core.family->name));
 }
 
 /* Whether the strides give every element a place of its own. */

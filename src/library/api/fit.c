@@ -1,10 +1,10 @@
 /* Fitting, and networks for a caller's own optimiser. */
-#include "train/fit.h"
-
 #include "api/context.h"
-#include "base/matrix.h"
-#include "engine/loss.h"
+#include "choose/method.h"
+#include "engine/gradient.h"
 #include "model/coefficients.h"
+#include "model/network_family.h"
+#include "model/scaling.h"
 #include "train/recipe.h"
 
 typedef struct fit_call {
@@ -24,9 +24,10 @@ static void fit(const bf_job *job, void *argument)
 static double fit_work(const bf_options *options, const bendfit_data *data,
                        const bendfit_model *start)
 {
-    if (bf_method(options) & (BF_AUTO | BF_KERNEL) || bf_is_set(options, BF_OPT_MEMBERS))
+    if (bf_is_automatic(options) || bf_named_model(options) == BF_MODEL_KERNEL ||
+        bf_is_set(options, BF_OPT_MEMBERS))
         return INFINITY;
-    double units = start ? (double)start->size : bf_number(options, BF_OPT_HIDDEN, 50);
+    double units = start ? (double)start->core.size : bf_number(options, BF_OPT_HIDDEN, 50);
     return 16 * (double)data->x.rows * (double)(data->x.columns + 8) * units;
 }
 
@@ -56,7 +57,7 @@ bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *da
 
 static bool check_parameters(bf_error *error, const bendfit_model *model, const double *parameters)
 {
-    for (int64_t i = 0; i < model->parameters; i++)
+    for (int64_t i = 0; i < model->core.parameters; i++)
         if (!isfinite(parameters[i]))
             return bf_fail(error, BENDFIT_ERROR_DATA, "parameter %lld is %g", (long long)i + 1,
                            parameters[i]);
@@ -72,13 +73,10 @@ bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64
     bf_recipe recipe = bf_plain_recipe(&bf_adam, 0);
     bf_obey_options(&recipe, &context->options);
     bendfit_model *made = bf_model_new(error, inputs, outputs, NULL, NULL);
-    if (made && bf_model_as_network(made, &recipe.hidden, recipe.activation) && parameters &&
-        check_parameters(error, made, parameters))
-        bf_model_unpack(made, parameters, made->theta);
-    if (bf_ok(error))
-        *model = made;
-    else
-        bf_model_free(made);
+    if (made && bf_core_as_network(&made->pool, &made->core, &recipe.hidden, recipe.activation) &&
+        parameters && check_parameters(error, made, parameters))
+        bf_set_parameters(&made->core, parameters);
+    *model = bf_model_finish(made);
     return bf_status(context);
 }
 
@@ -91,16 +89,17 @@ static bool check_vector(bendfit_context *context, const bendfit_model *model, c
                          int64_t count)
 {
     return bf_require(context, model, "the model") && bf_require(context, vector, "the vector") &&
-           (count == model->parameters || bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
-                                                  "the model has %lld parameters, not %lld",
-                                                  (long long)model->parameters, (long long)count));
+           (count == model->core.parameters ||
+            bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
+                    "the model has %lld parameters, not %lld", (long long)model->core.parameters,
+                    (long long)count));
 }
 
 bendfit_status bendfit_get_parameters(bendfit_context *context, const bendfit_model *model,
                                       double *parameters, int64_t count)
 {
     if (bf_begin(context) && check_vector(context, model, parameters, count))
-        bf_model_pack(model, model->theta, parameters);
+        bf_get_parameters(&model->core, parameters);
     return bf_status(context);
 }
 
@@ -110,14 +109,15 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
     if (!bf_begin_change(context, model) || !check_vector(context, model, parameters, count) ||
         !check_parameters(&context->error, model, parameters))
         return bf_status(context);
-    bf_model_unpack(model, parameters, model->theta);
+    bf_set_parameters(&model->core, parameters);
     model->checkpoint = (bf_checkpoint){0};
     model->history.rows = model->score_count = 0;
     for (int list = 0; list < BF_LISTS; list++)
         if (list != BENDFIT_OPTIONS)
             model->facts[list].count = 0;
-    if (model->family == &bf_linear_family)
-        bf_find_coefficients(model, NULL);
+    model->report = bf_empty_report();
+    for (int64_t m = 0; bendfit_model_member(model, m, NULL); m++)
+        bf_find_coefficients(&context->error, bendfit_model_member(model, m, NULL), NULL);
     return bf_status(context);
 }
 
@@ -132,23 +132,27 @@ static void evaluate_loss(const bf_job *job, bf_pool *pool, const loss_call *c)
 {
     const bendfit_model *model = c->model;
     bf_samples samples;
-    if (!bf_samples_read(job, pool, c->data, model->columns, &samples) ||
-        !bf_scale_samples(job, model->columns, &samples))
+    if (!bf_samples_read(job, pool, c->data, model->columns.each, &samples) ||
+        !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);
     if (!bf_check_some_weight(job->error, &rows))
         return;
-    double *theta = bf_copy_doubles(pool, model->theta, model->size);
-    double *gradient = c->gradient ? bf_doubles(pool, model->size + 1) : NULL;
-    bf_objective *objective = bf_loss_new(job, pool, &model->network, &rows, rows.count);
-    if (!objective)
+    const bf_network *network = bf_network_of(&model->core);
+    double *theta = bf_copy_doubles(pool, model->core.theta, network->size);
+    double *gradient = c->gradient ? bf_doubles(pool, network->size + 1) : NULL;
+    bf_problem problem = bf_network_problem(
+        pool, (bf_network_loss){job, network, model->link.loss, &rows}, rows.count);
+    bf_penalise(pool, network, c->l2, 0, &problem);
+    if (!bf_ok(job->error))
         return;
     if (c->parameters)
-        bf_model_unpack(model, c->parameters, theta);
-    *c->loss = objective->loss(objective, theta, objective->all, gradient);
-    *c->loss += bf_penalty(objective, c->l2, theta, gradient);
+        bf_network_unpack(network, c->parameters, theta);
+    *c->loss =
+        problem.objective->evaluate(problem.objective, theta, problem.objective->all, gradient)
+            .total;
     if (gradient)
-        bf_model_pack(model, gradient, c->gradient);
+        bf_network_pack(network, gradient, c->gradient);
 }
 
 static void find_loss(const bf_job *job, void *argument)
@@ -170,6 +174,7 @@ bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model
                  (!parameters || check_parameters(&context->error, model, parameters));
     loss_call call = {model, data,    parameters, bf_number(&context->options, BF_OPT_L2, 0),
                       loss,  gradient};
-    double work = valid ? (double)data->x.rows * (double)bf_network_cost(&model->network) : 0;
+    double work =
+        valid ? (double)data->x.rows * (double)bf_network_cost(bf_network_of(&model->core)) : 0;
     return bf_run(context, BF_ALL_PROCESSES, work, find_loss, &call);
 }

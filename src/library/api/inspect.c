@@ -2,44 +2,37 @@
 #include "api/context.h"
 #include "base/matrix.h"
 #include "model/coefficients.h"
-#include "simd/kernels.h"
+#include "model/committee.h"
+#include "model/linear_family.h"
+#include "model/network_family.h"
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model)
 {
     if (!model)
         return (bendfit_shape){0};
-    bendfit_shape shape = {.family = model->family->name,
-                           .inputs = model->inputs,
-                           .outputs = model->outputs,
-                           .parameters = model->parameters,
-                           .layers = model->network.depth,
-                           .terms = model->terms,
-                           .bandwidth = model->centres.bandwidth,
-                           .centres = model->centres.values,
-                           .centre_stride = model->centres.pitch};
-    for (int l = 0; l < model->network.depth; l++)
-        shape.hidden[l] = model->network.layers[l].units;
-    if (model->family == &bf_network_family)
-        shape.activation = bf_activation_name(model->network.activation);
-    if (model->family == &bf_linear_family) {
-        shape.basis = bf_basis_name((int)model->basis.choice.kind);
-        shape.order = model->basis.choice.order;
-        shape.intercept = model->basis.choice.intercept;
-    }
+    const bf_core *core = &model->core;
+    bendfit_shape shape = {core->family->name, core->inputs, core->outputs,
+                           .parameters = core->parameters};
+    if (core->family->describe)
+        core->family->describe(core, &shape);
     return shape;
 }
 
 const bendfit_model *bendfit_model_member(const bendfit_model *model, int64_t index, double *share)
 {
+    const bf_committee *committee = model ? bf_committee_of(&model->core) : NULL;
+    if (index < 0 || index >= (committee ? committee->count : 1))
+        return NULL;
     if (share)
-        *share = 1;
-    return index == 0 ? model : NULL;
+        *share = committee ? committee->shares[index] : 1;
+    return committee ? &model->members[index] : model;
 }
 
 const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t index)
 {
-    return model && index >= 0 && index < model->inputs + model->outputs ? &model->columns[index]
-                                                                         : NULL;
+    return model && index >= 0 && index < model->inputs + model->outputs
+               ? &model->columns.each[index]
+               : NULL;
 }
 
 bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *model,
@@ -47,12 +40,12 @@ bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *
 {
     if (!bf_begin(context) || !bf_require_family(context, model, &bf_network_family))
         return bf_status(context);
-    if (layer < 0 || layer > model->network.depth)
+    const bf_network *network = bf_network_of(&model->core);
+    if (layer < 0 || layer > network->depth)
         bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT, "the layers are 0 to %d, not %lld",
-                model->network.depth, (long long)layer);
-    else if (bf_check_buffer(context, "the weights", &weights,
-                             model->network.layers[layer].inputs + 1,
-                             model->network.layers[layer].units))
+                network->depth, (long long)layer);
+    else if (bf_check_buffer(context, "the weights", &weights, network->layers[layer].inputs + 1,
+                             network->layers[layer].units))
         bf_read_layer(model, (int)layer, &weights);
     return bf_status(context);
 }
@@ -61,18 +54,20 @@ bendfit_status bendfit_get_coefficients(bendfit_context *context, const bendfit_
                                         bendfit_buffer coefficients)
 {
     if (bf_begin(context) && bf_require_family(context, model, &bf_linear_family) &&
-        bf_check_buffer(context, "the coefficients", &coefficients, model->terms, model->outputs))
-        for (int64_t at = 0; at < model->size; at++)
+        bf_check_buffer(context, "the coefficients", &coefficients,
+                        bf_linear_of(&model->core)->terms, model->outputs))
+        for (int64_t at = 0; at < model->core.size; at++)
             *bf_place(&coefficients, at / model->outputs, at % model->outputs) =
-                model->coefficients[at];
+                bf_linear_of(&model->core)->coefficients[at];
     return bf_status(context);
 }
 
 int64_t bendfit_model_factor(const bendfit_model *model, int64_t term, int64_t input)
 {
-    if (!model || model->family != &bf_linear_family || term < 0 || term >= model->terms)
+    const bf_linear *linear = model ? bf_linear_of(&model->core) : NULL;
+    if (!linear || term < 0 || term >= linear->terms)
         return 0;
-    return bf_basis_factor(&model->basis, term + !model->basis.choice.intercept, input);
+    return bf_basis_factor(&linear->basis, term + !linear->basis.choice.intercept, input);
 }
 
 const bendfit_fact *bendfit_model_fact(const bendfit_model *model, bendfit_list list, int index)
@@ -84,13 +79,15 @@ const bendfit_fact *bendfit_model_fact(const bendfit_model *model, bendfit_list 
 
 double bendfit_report_number(const bendfit_model *model, const char *name)
 {
-    const bendfit_fact *fact = model && name ? bf_find_fact(model, BENDFIT_REPORT, name) : NULL;
+    const bendfit_fact *fact =
+        model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name) : NULL;
     return fact ? fact->number : NAN;
 }
 
 const char *bendfit_report_text(const bendfit_model *model, const char *name)
 {
-    const bendfit_fact *fact = model && name ? bf_find_fact(model, BENDFIT_REPORT, name) : NULL;
+    const bendfit_fact *fact =
+        model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name) : NULL;
     return fact ? fact->text : NULL;
 }
 

@@ -14,7 +14,7 @@ typedef struct predict_call {
 
 static double work_of(const bendfit_model *model, int64_t rows)
 {
-    return (double)rows * (2 * (double)model->size + 256);
+    return (double)rows * (2 * (double)model->core.size + 256);
 }
 
 static void predict(const bf_job *job, void *argument)
@@ -76,12 +76,11 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
     if (size > context->scratch_size && !grow_scratch(context, size))
         return bf_status(context);
     if (outside)
-        *outside = bf_distance_outside(model, x, 1) > 0;
-    bool guarded = bf_row_needs_guard(model);
-    if (guarded)
+        *outside = bf_distance_outside(&model->columns, x, 1) > 0;
+    if (model->core.needs_guard)
         bf_blas_enter();
     bf_predict_row(&context->error, context->kernels, model, context->scratch, x, y, jacobian);
-    if (guarded)
+    if (model->core.needs_guard)
         bf_blas_leave();
     return bf_status(context);
 }
@@ -140,7 +139,8 @@ bendfit_status bendfit_count_outside(bendfit_context *context, const bendfit_mod
         return bf_status(context);
     *count = 0;
     for (int64_t i = 0; i < x.rows; i++)
-        *count += bf_distance_outside(model, x.data + i * x.row_stride, x.column_stride) != 0;
+        *count +=
+            bf_distance_outside(&model->columns, x.data + i * x.row_stride, x.column_stride) != 0;
     return BENDFIT_OK;
 }
 

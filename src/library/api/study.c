@@ -1,7 +1,7 @@
 /* Studies. */
 #include "study/study.h"
-
 #include "api/context.h"
+#include "model/network_family.h"
 
 typedef struct study_call {
     const bendfit_context *context;
@@ -46,8 +46,8 @@ bendfit_status bendfit_diagnose(bendfit_context *context, bendfit_model *model,
 {
     if (!bf_begin_change(context, model) || !bf_check_data(context, data, model, false))
         return bf_status(context);
-    return bf_run(context, BF_THIS_PROCESS, (double)data->x.rows * (double)model->size, diagnose,
-                  &(study_call){.data = data, .model = &model});
+    return bf_run(context, BF_THIS_PROCESS, (double)data->x.rows * (double)model->core.size,
+                  diagnose, &(study_call){.data = data, .model = &model});
 }
 
 static void find_curve(const bf_job *job, void *argument)

@@ -11,16 +11,6 @@ double bf_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-const char *bf_stop_name(bf_stop stop)
-{
-    static const char *const names[] = {
-        [BF_RUNNING] = "converged",        [BF_STOP_CANCELLED] = "cancelled",
-        [BF_STOP_TIME] = "time",           [BF_STOP_EPOCHS] = "epochs",
-        [BF_STOP_CONVERGED] = "converged", [BF_STOP_PATIENCE] = "patience",
-    };
-    return names[stop];
-}
-
 void bf_poll(const bf_job *job, bendfit_progress progress)
 {
     bf_watch *watch = job->watch;
@@ -95,4 +85,30 @@ void bf_job_each(const bf_job *job, int64_t count, bf_job_task *task, void *argu
     bf_crew_each_long(job->crew, count, run_task, keep_watching, &all);
     watch->stage_start = start;
     watch->stage_length = length;
+}
+
+typedef struct vector_work {
+    bf_range_task *task;
+    void *argument;
+    int64_t vectors, parts;
+} vector_work;
+
+static void run_part(void *argument, int64_t index, int seat)
+{
+    (void)seat;
+    const vector_work *work = argument;
+    bf_range vectors = bf_part(work->vectors, work->parts, index);
+    work->task(work->argument, (bf_range){vectors.first * BF_LANES, vectors.count * BF_LANES});
+}
+
+void bf_over_vector(const bf_job *job, int64_t size, int64_t cost, bf_range_task *task,
+                    void *argument)
+{
+    enum { WORK_PER_THREAD = 16384 };
+    int64_t parts = bf_min(size * cost / WORK_PER_THREAD, bf_crew_size(job->crew));
+    if (parts <= 1)
+        task(argument, (bf_range){0, size});
+    else
+        bf_crew_each(job->crew, parts, run_part,
+                     &(vector_work){task, argument, size / BF_LANES, parts});
 }

@@ -4,6 +4,7 @@
 
 #include "base/crew.h"
 #include "base/error.h"
+#include "base/size.h"
 
 #include <stdatomic.h>
 
@@ -27,24 +28,16 @@ typedef struct bf_watch {
     double stage_start, stage_length;
 } bf_watch;
 
-typedef struct bf_processes {
-    bendfit_sum_callback *sum; /* null for a single process */
-    void *user;
-    int rank, count;
-    bool closed; /* all know of an error, and none will sum again */
-} bf_processes;
-
 typedef struct bf_job {
     bf_error *error;
     bf_crew *crew;
     const struct bf_kernels *kernels;
-    bf_processes *processes; /* null for a single process */
+    struct bf_processes *processes; /* null for a single process */
     bf_watch *watch;
     bool silent; /* not on the calling thread, so it may not call back */
 } bf_job;
 
 double bf_seconds(void);
-const char *bf_stop_name(bf_stop stop);
 
 /* Whether polling can have any effect. */
 static inline bool bf_watched(const bf_job *job)
@@ -69,30 +62,7 @@ static inline bf_stop bf_stopped(const bf_job *job)
 typedef void bf_job_task(const bf_job *job, void *argument, int64_t index);
 void bf_job_each(const bf_job *job, int64_t count, bf_job_task *task, void *argument);
 
-/* Tells all processes of any error or stop, and returns whether there is no error. Every sum
- * begins with this and every call ends with it, so a process that fails and returns always meets
- * the others at their next sum. */
-bool bf_agree(const bf_job *job);
-
-/* Replaces each value by its sum over the processes. */
-void bf_sum_over_processes(const bf_job *job, double *values, int64_t count);
-
-static inline void bf_sum(const bf_job *job, double *values, int64_t count)
-{
-    if (job->processes)
-        bf_sum_over_processes(job, values, count);
-}
-
-/* With the processes' items in the order of their ranks: where this one's `count` begin, and how
- * many there are in all. */
-int64_t bf_items_before(const bf_job *job, int64_t count, int64_t *total);
-
-static inline int bf_rank(const bf_job *job)
-{
-    return job->processes ? job->processes->rank : 0;
-}
-
-static inline int bf_ranks(const bf_job *job)
-{
-    return job->processes ? job->processes->count : 1;
-}
+/* Applies an element-wise update to a padded vector, on the threads if it is long. */
+typedef void bf_range_task(void *argument, bf_range range);
+void bf_over_vector(const bf_job *job, int64_t size, int64_t cost, bf_range_task *task,
+                    void *argument);

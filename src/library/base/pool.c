@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -77,6 +79,19 @@ char *bf_copy_text(bf_pool *pool, const char *text)
     size_t size = strlen(text) + 1;
     char *copy = bf_allocate(pool, (int64_t)size, 1);
     return copy ? memcpy(copy, text, size) : NULL;
+}
+
+char *bf_print(bf_pool *pool, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = bf_vformat(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = bf_allocate(pool, (int64_t)size, 1);
+    va_start(arguments, format);
+    bf_vformat(text, text ? size : 0, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void bf_pool_free(bf_pool *pool)

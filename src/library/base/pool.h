@@ -16,6 +16,7 @@ __attribute__((malloc)) void *bf_allocate(bf_pool *pool, int64_t count, size_t s
 double *bf_doubles(bf_pool *pool, int64_t count);
 double *bf_copy_doubles(bf_pool *pool, const double *values, int64_t count);
 char *bf_copy_text(bf_pool *pool, const char *text);
+__attribute__((format(printf, 2, 3))) char *bf_print(bf_pool *pool, const char *format, ...);
 void bf_pool_free(bf_pool *pool);
 
 /* The machine's physical memory. A pool never grows past it. */

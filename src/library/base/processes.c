@@ -1,5 +1,5 @@
-/* The one hook that sums over processes, and the agreement that keeps them in step. */
-#include "base/job.h"
+#include "base/processes.h"
+
 #include "base/pool.h"
 
 enum { STATUSES = BENDFIT_ERROR_PROCESSES + 1, STOPS = BF_STOP_TIME + 1 };

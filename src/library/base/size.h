@@ -9,8 +9,9 @@
 #define BF_MAX_PARAMETERS INT64_C(50000000)
 #define BF_MAX_FILE_BYTES INT64_C(4000000000)
 
-/* Doubles in a cache line, and in the widest vector. */
-#define BF_LINE 8
+/* Doubles in the widest vector, and in a cache line. */
+#define BF_LANES 8
+#define BF_CACHE_LINE 8
 
 #define BF_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -34,9 +35,10 @@ static inline int64_t bf_divide_up(int64_t count, int64_t step)
     return (count + step - 1) / step;
 }
 
-static inline int64_t bf_whole_lines(int64_t doubles)
+/* Rounded up to whole vectors. */
+static inline int64_t bf_padded(int64_t doubles)
 {
-    return bf_divide_up(doubles, BF_LINE) * BF_LINE;
+    return bf_divide_up(doubles, BF_LANES) * BF_LANES;
 }
 
 typedef struct bf_range {

@@ -1,157 +1,133 @@
 #include "choose/candidates.h"
 
-#include "simd/kernels.h"
+#include "choose/even.h"
+#include "choose/policy.h"
 
-/* A strength of sparsity is multiplied by ln(1 + inputs)^0.7 / sqrt(rows). */
-static const struct {
+typedef struct row {
     const char *name;
     const bf_solver *solver;
-    int64_t units, fewest_units, epochs;
+    bf_widths hidden;
+    int64_t fewest_units, step; /* the budget narrows every layer, by steps */
+    int64_t epochs;
     bf_start_kind start;
     double steepness, rate, sparsity;
-} table[] = {
+    double residuals_per_parameter; /* if not 0: the least, and it is left out when too dear */
+} row;
+
+static const row TABLE[] = {
     /* smooth, with little noise */
-    {"lm", &bf_lm, 64, 4, 100, BF_START_SOLVED, 1, 0, 0},
+    {"lm", &bf_lm, {1, {64}}, 4, 1, 100, BF_START_SOLVED, 1, 0, 0, 2},
     /* smooth, with more structure than lm can afford */
-    {"lbfgs", &bf_lbfgs, 64, 16, 800, BF_START_ROWS, 0.7, 0, 0.003},
+    {"lbfgs", &bf_lbfgs, {1, {64}}, 16, 8, 800, BF_START_ROWS, 0.7, 0, 0.003, 0},
     /* much noise, or inputs that do not matter */
-    {"sparse lbfgs", &bf_lbfgs, 24, 16, 400, BF_START_ROWS, 0.7, 0, 0.21},
+    {"sparse lbfgs", &bf_lbfgs, {1, {24}}, 16, 8, 400, BF_START_ROWS, 0.7, 0, 0.21, 0},
     /* rough */
-    {"long adam", &bf_adam, 128, 32, 200, BF_START_ROWS, 5, 0.12, 0},
+    {"long adam", &bf_adam, {1, {128}}, 32, 8, 200, BF_START_ROWS, 5, 0.12, 0, 0},
     /* rough and noisy */
-    {"short adam", &bf_adam, 128, 32, 20, BF_START_ROWS, 5, 0.12, 0},
+    {"short adam", &bf_adam, {1, {128}}, 32, 8, 20, BF_START_ROWS, 5, 0.12, 0, 0},
 };
-
-double bf_budget(const bf_samples *samples, double rows)
-{
-    double width = pow((double)(samples->inputs + samples->outputs + 8) / 17, 0.75);
-    /* The first rows earn the most: small tables need many members, and large ones few. */
-    return width * (6e7 * (fmin(fmax(rows, 270), 1400) - 80) + 2.3e7 * fmin(fmax(rows, 270), 8000) +
-                    2e6 * rows);
-}
-
-/* Of size 0 if it is past the limits, which training will report. */
-static bf_network network_of(const bf_recipe *recipe, const bf_samples *samples)
-{
-    bf_error ignored = {0};
-    bf_network network = {0};
-    bf_network_shape(&ignored, &network, samples->inputs, &recipe->hidden, samples->outputs,
-                     recipe->activation);
-    return network;
-}
-
-double bf_work(const bf_recipe *recipe, const bf_samples *samples, double rows)
-{
-    if (!recipe->solver)
-        return 0;
-    bf_network network = network_of(recipe, samples);
-    double size = (double)network.size, pass = rows * (double)bf_network_cost(&network);
-    double epoch = 1.1 * pass + 160 * size;
-    if (recipe->solver->stochastic)
-        epoch =
-            pass + (recipe->batch ? ceil(rows / (double)recipe->batch) : 1) * (24 * size + 8000);
-    if (recipe->solver == &bf_lm) {
-        double unknowns = (double)network.parameters, residuals = rows * (double)samples->outputs;
-        double order = fmin(unknowns, residuals);
-        epoch =
-            2 * pass + residuals * unknowns * (0.65 * order + 30) + order * order * (order + 200);
-    }
-    double units = (double)recipe->hidden.units[recipe->hidden.depth - 1];
-    double solve = recipe->start >= BF_START_SOLVED ? units * units * (2.5 * rows + 6 * units) : 0;
-    return pass + solve + (double)recipe->epochs * epoch;
-}
+_Static_assert(BF_COUNT(TABLE) < BF_MAX_CANDIDATES, "one place is for the even start");
 
 /* Narrows the network, and then shortens its training, until one member costs at most `limit`.
- * False if that leaves too little. lm also keeps to half as many parameters as residuals. */
-static bool fit_to_budget(const bf_fit *fit, double rows, double limit, int64_t fewest,
+ * False if that leaves too little. */
+static bool fit_to_budget(const bf_fit *fit, const row *r, double rows, double limit,
                           bf_recipe *recipe)
 {
     const bf_samples *samples = &fit->samples;
-    int64_t *units = recipe->hidden.units, step = recipe->solver == &bf_lm ? 1 : BF_LINE;
-    double most_parameters =
-        recipe->solver == &bf_lm ? rows * (double)samples->outputs / 2 : INFINITY;
-    while (!bf_is_set(fit->options, BF_OPT_HIDDEN) && *units > fewest &&
-           (bf_work(recipe, samples, rows) > limit ||
-            (double)network_of(recipe, samples).parameters > most_parameters))
-        *units -= step;
-    double excess = bf_work(recipe, samples, rows) / limit;
+    bf_widths *hidden = &recipe->hidden;
+    while (!bf_is_set(fit->options, BF_OPT_HIDDEN) && hidden->units[0] > r->fewest_units &&
+           (bf_recipe_work(recipe, samples, rows) > limit ||
+            r->residuals_per_parameter * (double)bf_network_by(recipe, samples).parameters >
+                rows * (double)samples->outputs))
+        for (int l = 0; l < hidden->depth; l++)
+            hidden->units[l] = bf_max(r->fewest_units, hidden->units[l] - r->step);
+    double excess = bf_recipe_work(recipe, samples, rows) / limit;
     if (excess > 1 && !bf_is_set(fit->options, BF_OPT_EPOCHS))
-        recipe->epochs = (int64_t)ceil((double)recipe->epochs / fmin(excess, 2));
-    return excess <= 2 || recipe->solver != &bf_lm;
+        recipe->epochs = (int64_t)ceil((double)recipe->epochs / fmin(excess, MOST_SHORTENING));
+    return excess <= MOST_SHORTENING || r->residuals_per_parameter == 0;
 }
 
-static bf_recipe recipe_in_row(const bf_fit *fit, int row, double rows)
+static bf_recipe recipe_in_row(const bf_fit *fit, const row *r, double rows)
 {
     const bf_options *options = fit->options;
-    bool momentum = bf_is_set(options, BF_OPT_MOMENTUM) && table[row].solver->stochastic;
-    bf_recipe recipe = bf_plain_recipe(momentum ? &bf_sgd : table[row].solver, rows);
-    recipe.hidden.units[0] = table[row].units;
-    recipe.epochs = table[row].epochs * (momentum ? 5 : 1); /* sgd is that much slower than adam */
+    bool momentum = bf_is_set(options, BF_OPT_MOMENTUM) && r->solver->stochastic;
+    bf_recipe recipe = bf_plain_recipe(momentum ? &bf_sgd : r->solver, rows);
+    recipe.hidden = r->hidden;
+    recipe.epochs = r->epochs * (momentum ? SGD_SLOWNESS : 1);
     recipe.falling = true;
     if (recipe.solver->stochastic)
-        recipe.batch = bf_clamp((int64_t)(rows / 12), 8, recipe.batch);
+        recipe.batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, recipe.batch);
     int activation = (int)bf_integer(options, BF_OPT_ACTIVATION, recipe.activation);
     const bf_activation *function = &fit->job->kernels->activations[activation];
     if (!momentum) {
-        recipe.start = table[row].start;
+        recipe.start = r->start;
         /* Steepness means nothing to a unit whose size grows with it. */
-        bool bounded = function->bounded;
-        recipe.steepness = (bounded ? table[row].steepness : fmin(1, table[row].steepness)) /
+        recipe.steepness = (function->bounded ? r->steepness : fmin(1, r->steepness)) /
                            sqrt(function->slope_at_zero);
-        recipe.rate = table[row].rate * (bounded ? 1 : 0.25);
+        recipe.rate = r->rate * (function->bounded ? 1 : UNBOUNDED_RATE);
     }
     if (!bf_is_set(options, BF_OPT_L2))
-        recipe.settings.sparsity =
-            table[row].sparsity * pow(log(1 + (double)fit->samples.inputs), 0.7) / sqrt(rows);
+        recipe.sparsity = r->sparsity * bf_sparsity_scale((double)fit->samples.inputs, rows);
     bf_obey_options(&recipe, options);
     return recipe;
 }
 
+/* A row's own rate is for the first layer, whose units are steep. */
 static void finish(const bf_fit *fit, double rows, bf_recipe *recipe)
 {
-    if (recipe->solver == &bf_adam && !bf_is_set(fit->options, BF_OPT_LEARNING_RATE)) {
+    if (recipe->rate > 0 && !bf_is_set(fit->options, BF_OPT_LEARNING_RATE)) {
         recipe->settings.head_rate =
             1 / sqrt((double)recipe->hidden.units[recipe->hidden.depth - 1]);
-        recipe->rate /= recipe->hidden.depth > 1 ? 6 : 1;
+        recipe->rate *= recipe->hidden.depth > 1 ? DEEP_RATE : 1;
     }
     bf_complete_recipe(recipe, rows);
 }
 
-int bf_list_candidates(const bf_fit *fit, double rows, double budget, bf_candidate *candidates)
+static void add_row(const bf_folds *folds, const row *r, bf_candidates *list)
 {
-    /* A named width says what the user is ready to wait for, and there are fewer members. */
-    double limit = budget / (bf_is_set(fit->options, BF_OPT_HIDDEN) ? 3 : 14);
-    int count = 0;
-    for (int row = 0; row < BF_COUNT(table); row++) {
-        bf_recipe recipe = recipe_in_row(fit, row, rows);
-        if (!bf_options_allow(fit->options, recipe.solver) ||
-            !fit_to_budget(fit, rows, limit, table[row].fewest_units, &recipe))
-            continue;
-        finish(fit, rows, &recipe);
-        const bf_recipe *last = count ? &candidates[count - 1].recipe : NULL;
-        bool repeat = last && last->solver == recipe.solver && last->epochs == recipe.epochs &&
-                      last->settings.sparsity == recipe.settings.sparsity;
-        const char *name =
-            recipe.solver == table[row].solver ? table[row].name : recipe.solver->name;
-        if (!repeat)
-            candidates[count++] = (bf_candidate){name, recipe};
-    }
-    return count;
+    const bf_fit *fit = folds->fit;
+    double rows = folds->splits[0].train.total;
+    double part = bf_is_set(fit->options, BF_OPT_HIDDEN) ? NAMED_MEMBER_BUDGET : MEMBER_BUDGET;
+    bf_recipe recipe = recipe_in_row(fit, r, rows);
+    if (!bf_options_allow(fit->options, recipe.solver) ||
+        !fit_to_budget(fit, r, rows, part * folds->race_budget, &recipe))
+        return;
+    finish(fit, rows, &recipe);
+    /* Named options can make two rows the same. */
+    const bf_recipe *last = list->count ? &list->each[list->count - 1].recipe : NULL;
+    if (!last || last->solver != recipe.solver || last->epochs != recipe.epochs ||
+        last->sparsity != recipe.sparsity || last->hidden.depth != recipe.hidden.depth)
+        list->each[list->count++] =
+            (bf_candidate){recipe.solver == r->solver ? r->name : recipe.solver->name,
+                           &bf_network_trainer, recipe};
+}
+
+bf_candidates bf_list_candidates(const bf_folds *folds)
+{
+    bf_even even = bf_search_even(folds);
+    bf_candidates list = {.spent = even.spent};
+    for (int i = 0; i < BF_COUNT(TABLE) && even.error > UNBEATABLE; i++)
+        add_row(folds, &TABLE[i], &list);
+    if (isfinite(even.error))
+        list.each[list.count++] = (bf_candidate){"even", &bf_network_trainer, even.recipe};
+    return list;
 }
 
 bf_recipe bf_recipe_by_size(const bf_fit *fit)
 {
-    double rows = fit->split.train.total, budget = bf_budget(&fit->samples, rows);
+    double rows = fit->split.train.total;
+    double budget = bf_budget((double)(fit->samples.inputs + fit->samples.outputs), rows);
     bf_recipe recipe = {0};
     static const bf_solver *const order[] = {&bf_lm, &bf_lbfgs, &bf_adam, &bf_sgd};
     for (int i = 0; i < BF_COUNT(order); i++) {
-        if (!bf_options_allow(fit->options, order[i]) || (recipe.solver && order[i] == &bf_sgd))
+        if (!bf_options_allow(fit->options, order[i]) ||
+            (recipe.solver && recipe.solver->stochastic))
             continue;
         recipe = bf_plain_recipe(order[i], rows);
         recipe.falling = true;
         bf_obey_options(&recipe, fit->options);
         bf_complete_recipe(&recipe, rows);
-        if (bf_work(&recipe, &fit->samples, rows) <= budget)
+        if (bf_recipe_work(&recipe, &fit->samples, rows) <= budget)
             break;
     }
     return recipe;

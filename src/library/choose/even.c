@@ -1,13 +1,10 @@
-/* The search for the "even" start's width and steepness. The width doubles for as long as that at
- * least halves the held-out error, and at each width the steepness goes downhill in steps of
- * sqrt(2). On noisy data the error stops falling at once, so the search costs little. */
-#include "choose/candidates.h"
-#include "model/predict.h"
+/* The width doubles for as long as that at least halves the held-out RMSE, and at each width the
+ * steepness goes downhill in steps of sqrt(2). On noisy data the error stops falling at once, so
+ * the search costs little. */
+#include "choose/even.h"
 
-enum { FIRST_UNITS = 25, PATIENT_UNITS = 200, MOST_UNITS = 1600, MOST_STEPS = 12, EDGE_ROWS = 6 };
-
-/* Errors over the variance: about the rounding of the fit, and a sign that there is no noise. */
-static const double EXACT = 1e-27, NEARLY_EXACT = 1e-10;
+#include "choose/policy.h"
+#include "train/member.h"
 
 typedef struct search {
     const bf_fit *fit;
@@ -18,15 +15,12 @@ typedef struct search {
 static void try_both(search *s, const bf_recipe *recipes, const bf_split *const *splits,
                      double *errors)
 {
-    bf_member members[2] = {{.recipe = recipes[0], .split = splits[0]},
-                            {.recipe = recipes[1], .split = splits[1]}};
+    bf_member members[2] = {{&bf_network_trainer, recipes[0], .split = splits[0]},
+                            {&bf_network_trainer, recipes[1], .split = splits[1]}};
     bf_train_members(s->fit, members, 2);
-    s->spent += 2 * bf_work(recipes, &s->fit->samples, s->split->train.total);
+    s->spent += 2 * bf_recipe_work(recipes, &s->fit->samples, s->split->train.total);
     for (int i = 0; i < 2; i++)
-        errors[i] = members[i].model ? bf_mean_square_error(s->fit->job, NULL, &splits[i]->held_out,
-                                                            members[i].predictions) /
-                                           s->variance
-                                     : INFINITY;
+        errors[i] = bf_score_member(s->fit, &members[i]).loss / s->variance;
     bf_free_members(members, 2);
 }
 
@@ -53,17 +47,17 @@ static void add_ridge(search *s, double error, bf_recipe *best)
 {
     bf_recipe recipes[2] = {*best, *best};
     double errors[2];
-    recipes[0].settings.l2 = 1e-4 * error / s->split->train.total;
-    recipes[1].settings.l2 = 0.1 * error / s->split->train.total;
+    for (int i = 0; i < 2; i++)
+        recipes[i].settings.l2 = EVEN_RIDGES[i] * error / s->split->train.total;
     try_both(s, recipes, (const bf_split *[]){s->split, s->split}, errors);
     for (int i = 0; i < 2; i++)
-        if (errors[i] < 1.1 * error)
+        if (errors[i] < EVEN_RIDGE_COST * error)
             *best = recipes[i];
 }
 
 static bool affordable(search *s, const bf_recipe *recipe)
 {
-    return 2 * bf_work(recipe, &s->fit->samples, s->split->train.total) <=
+    return 2 * bf_recipe_work(recipe, &s->fit->samples, s->split->train.total) <=
                s->allowance - s->spent &&
            !bf_stopped(s->fit->job) && bf_ok(s->fit->job->error);
 }
@@ -76,10 +70,10 @@ static double tune_steepness(search *s, bf_recipe *recipe)
     if (!try_pair(s, 1, fixed ? 1 : 2, recipe, &error) || fixed)
         return error;
     bool upward = recipe->steepness > start;
-    for (int i = 0; i < MOST_STEPS && error > EXACT && affordable(s, recipe); i++) {
+    for (int i = 0; i < EVEN_MOST_STEPS && error > EVEN_EXACT && affordable(s, recipe); i++) {
         double from = recipe->steepness, before = error, far = upward ? 2 : i ? 0.5 : M_SQRT1_2;
         try_pair(s, upward || i == 0 ? M_SQRT2 : M_SQRT1_2, far, recipe, &error);
-        if (recipe->steepness != from * far || error > 0.9 * before)
+        if (recipe->steepness != from * far || error > EVEN_STEP_GAIN * before)
             break;
     }
     return error;
@@ -89,7 +83,7 @@ static double distance_from_middle(const bendfit_model *model, const double *row
 {
     double squares = 0;
     for (int64_t j = 0; j < model->inputs; j++) {
-        const bendfit_column *column = &model->columns[j];
+        const bendfit_column *column = &model->columns.each[j];
         double low = bf_scaled(column, column->low), high = bf_scaled(column, column->high);
         double part = high > low ? (row[j] - low) / (high - low) - 0.5 : 0;
         squares += part * part;
@@ -111,7 +105,7 @@ static bf_split with_edges_held_out(const bf_fit *fit, const bf_split *fold)
         if (i < train)
             distances[i] = distance_from_middle(fit->model, bf_row(&fold->train, i));
     }
-    for (int64_t moved = bf_min(EDGE_ROWS, train / 50); moved > 0; moved--) {
+    for (int64_t moved = bf_min(EDGE_ROWS, train / ROWS_PER_EDGE_ROW); moved > 0; moved--) {
         int64_t far = 0;
         for (int64_t i = 1; i < train; i++)
             far = distances[i] > distances[far] ? i : far;
@@ -121,7 +115,7 @@ static bf_split with_edges_held_out(const bf_fit *fit, const bf_split *fold)
         index[train] = row;
     }
     bf_split split = {bf_rows_of(fit->job, &fit->samples, index, train),
-                      bf_rows_of(fit->job, &fit->samples, index + train, all - train)};
+                      bf_rows_of(fit->job, &fit->samples, index + train, all - train), fold->fold};
     return bf_split_usable(&split) ? split : *fold;
 }
 
@@ -140,47 +134,47 @@ static double confirm(search *s, const bf_split *folds, int count, const bf_reci
     return fmax(error, sum / tried);
 }
 
-double bf_search_even(bf_even_search *whole, bf_candidate *best)
+bf_even bf_search_even(const bf_folds *folds)
 {
-    const bf_fit *fit = whole->fit;
+    const bf_fit *fit = folds->fit;
     /* The race begins with the first fold, which should not have guided this search. */
-    const bf_split edged = with_edges_held_out(fit, &whole->folds[whole->fold_count - 1]),
+    const bf_split edged = with_edges_held_out(fit, &folds->splits[folds->count - 1]),
                    *split = &edged;
     const bf_options *options = fit->options;
     bf_recipe recipe = bf_plain_recipe(&bf_lbfgs, split->train.total);
-    recipe.hidden.units[0] = FIRST_UNITS;
+    recipe.hidden.units[0] = EVEN_FIRST_UNITS;
     recipe.start = BF_START_EVEN;
     recipe.steepness = 2 / (double)fit->samples.inputs;
     recipe.epochs = 0;
     bf_obey_options(&recipe, options);
     if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
         !bf_options_allow(options, &bf_lbfgs))
-        return INFINITY;
-    search s = {fit, split, whole->variance, 0, whole->budget / 2};
+        return (bf_even){.error = INFINITY};
+    search s = {fit, split, folds->variance, 0, EVEN_BUDGET * folds->race_budget};
     int64_t *units = recipe.hidden.units,
-            most = bf_min(MOST_UNITS, (int64_t)(split->train.total / 2));
+            most = bf_min(EVEN_MOST_UNITS, (int64_t)(split->train.total / 2));
+    bf_recipe best = recipe;
     double least = INFINITY;
     while (*units <= most && affordable(&s, &recipe)) {
         double error = tune_steepness(&s, &recipe), before = least;
         if (error < least) {
             least = error;
-            *best = (bf_candidate){"even", recipe};
+            best = recipe;
         }
-        /* No trained network will get this far, so the trials' share can go to more digits. */
-        s.allowance = whole->budget * (least < NEARLY_EXACT ? 2 : 0.5);
-        if (error < EXACT || (error > before / 4 && *units >= PATIENT_UNITS) || *units == most ||
+        s.allowance = folds->race_budget * (least < NEARLY_EXACT ? EVEN_EXACT_BUDGET : EVEN_BUDGET);
+        if (error < EVEN_EXACT ||
+            (error > before / EVEN_WIDTH_GAIN && *units >= EVEN_PATIENT_UNITS) || *units == most ||
             bf_is_set(options, BF_OPT_HIDDEN))
             break;
         *units = bf_min(2 * *units, most);
-        /* A little above the best so far: a steeper start is lost among wild errors at the edges.
-         */
+        /* A little above the best so far: a steeper start is lost in wild errors at the edges. */
         if (isfinite(least) && !bf_is_set(options, BF_OPT_STEEPNESS))
-            recipe.steepness = M_SQRT2 * best->recipe.steepness;
+            recipe.steepness = M_SQRT2 * best.steepness;
     }
-    s.allowance = s.spent + whole->budget / (least < NEARLY_EXACT ? 4 : 30);
-    least = confirm(&s, whole->folds, whole->fold_count, &best->recipe, least);
-    if (isfinite(least) && least > 1e-16 && !bf_is_set(options, BF_OPT_L2))
-        add_ridge(&s, least, &best->recipe);
-    whole->spent = s.spent;
-    return least;
+    s.allowance = s.spent + folds->race_budget * (least < NEARLY_EXACT ? EVEN_EXACT_CHECK_BUDGET
+                                                                       : EVEN_CHECK_BUDGET);
+    least = confirm(&s, folds->splits, folds->count, &best, least);
+    if (isfinite(least) && least > NO_RIDGE_ERROR && !bf_is_set(options, BF_OPT_L2))
+        add_ridge(&s, least, &best);
+    return (bf_even){best, least, s.spent};
 }

@@ -1,203 +1,238 @@
 #include "choose/race.h"
 
-#include "model/predict.h"
+#include "base/matrix.h"
 
-#include <string.h>
-
-static bf_member *pair_of(const bf_race *race, int candidate)
+static const bf_split *fold_of(const bf_race *race, int round)
 {
-    return bf_members_of(race, candidate) + 2 * (int64_t)race->rounds;
+    return &race->folds->splits[round % race->folds->count];
 }
 
-static const bf_split *next_fold(const bf_race *race)
+static double pair_work(const bf_race *race, const bf_entry *e)
 {
-    return &race->folds[race->rounds % race->fold_count];
+    return 2 * e->candidate.trainer->work(&e->candidate.recipe, &race->folds->fit->samples,
+                                          fold_of(race, race->rounds)->train.total);
 }
 
-static double pair_work(const bf_race *race, int c)
-{
-    return 2 *
-           bf_work(&race->candidates[c].recipe, &race->fit->samples, next_fold(race)->train.total);
-}
-
-double bf_round_work(const bf_race *race)
+static double round_work(const bf_race *race)
 {
     double work = 0;
-    for (int c = 0; c < race->count; c++)
-        work += race->out[c] ? 0 : pair_work(race, c);
+    for (const bf_entry *e = race->entries; e < race->entries + race->count; e++)
+        work += e->out ? 0 : pair_work(race, e);
     return work;
 }
 
-/* The cheapest come first, so that a fit that is stopped early has something finished. */
-static void train_pairs(bf_race *race)
+static double score(const bf_entry *e)
 {
-    bf_member batch[2 * BF_MAX_CANDIDATES];
-    int count = 0;
+    return e->pair_loss - e->gain;
+}
+
+/* The cheapest come first, so that a fit that is stopped early has something finished. Returns
+ * whether any pair was finished, and then takes out the candidates whose pair was not. */
+static bool train_pairs(bf_race *race)
+{
+    const bf_fit *fit = race->folds->fit;
+    bf_member batch[2 * BF_MAX_CANDIDATES], *next = batch;
     for (int c = race->count - 1; c >= 0; c--)
-        for (int i = 0; i < 2 && !race->out[c]; i++) {
-            batch[count] = bf_new_member(race->fit, &race->candidates[c].recipe, next_fold(race),
-                                         2 * race->rounds + i);
-            batch[count++].share = 0;
+        for (int i = 0; i < 2 && !race->entries[c].out; i++) {
+            const bf_candidate *own = &race->entries[c].candidate;
+            *next++ = bf_new_member(fit, own->trainer, &own->recipe, fold_of(race, race->rounds),
+                                    2 * race->rounds + i);
         }
-    bf_train_members(race->fit, batch, count);
-    count = 0;
-    for (int c = race->count - 1; c >= 0; c--)
-        for (int i = 0; i < 2 && !race->out[c]; i++)
-            pair_of(race, c)[i] = batch[count++];
+    bool counts =
+        bf_train_members(fit, batch, next - batch) && !(bf_stopped(fit->job) && race->rounds > 0);
+    bool any = false, finished[BF_MAX_CANDIDATES] = {false};
+    for (int c = 0; c < race->count; c++)
+        if (!race->entries[c].out) {
+            bf_member *pair = race->entries[c].members + 2L * race->rounds;
+            pair[1] = *--next;
+            pair[0] = *--next;
+            any |= finished[c] = bf_finished(&pair[0]) && bf_finished(&pair[1]);
+        }
+    for (int c = 0; counts && any && c < race->count; c++)
+        race->entries[c].out = !finished[c];
+    return counts && any;
 }
 
-static bool pair_finished(const bf_member *pair)
+/* The mean loss of a blend of the pairs' stored predictions, over all rounds so far. */
+static double loss_of_pairs(const bf_race *race, const double *shares)
 {
-    return bf_finished(&pair[0]) && bf_finished(&pair[1]);
-}
-
-static void add_products(bf_race *race)
-{
-    const bf_rows *rows = &next_fold(race)->held_out;
-    const bf_samples *samples = rows->samples;
-    for (int64_t at = 0; at < rows->count * samples->outputs; at++) {
-        const double *row = bf_row(rows, at / samples->outputs);
-        double weight = bf_weight(samples, row),
-               target = bf_targets(samples, row)[at % samples->outputs];
-        double mean[BF_MAX_CANDIDATES] = {0};
-        for (int c = 0; c < race->count && weight > 0; c++) {
-            if (race->out[c])
-                continue;
-            double a = pair_of(race, c)[0].predictions[at] - target;
-            double b = pair_of(race, c)[1].predictions[at] - target;
-            mean[c] = (a + b) / 2;
-            race->spreads[c] += weight * (a - b) * (a - b) / 4;
-            for (int d = 0; d <= c; d++)
-                race->products[d][c] = race->products[c][d] += weight * mean[c] * mean[d];
+    const bf_fit *fit = race->folds->fit;
+    int64_t outputs = fit->samples.outputs;
+    bf_pool pool = {.error = fit->job->error};
+    double sum = 0, *f = bf_doubles(&pool, outputs);
+    for (int64_t round = 0; f && round < race->rounds; round++) {
+        const bf_rows *rows = &fold_of(race, (int)round)->held_out;
+        for (int64_t i = 0; i < rows->count; i++) {
+            bf_zero(f, outputs);
+            for (int c = 0; c < race->count; c++) {
+                const bf_member *pair = race->entries[c].members + 2 * round;
+                for (int64_t k = 0, at = i * outputs; shares[c] > 0 && k < outputs; k++, at++)
+                    f[k] += shares[c] * (pair[0].predictions[at] + pair[1].predictions[at]) / 2;
+            }
+            sum += bf_row_loss(fit->model->link.loss, &fit->samples, bf_row(rows, i), f);
         }
     }
-    race->weight += rows->weight * (double)samples->outputs;
-    race->rows += rows->total;
-    for (int c = 0; c < race->count; c++)
-        race->weights[c] = race->out[c] ? race->weights[c] : race->weight;
+    bf_pool_free(&pool);
+    return sum / (race->weight * (double)outputs);
 }
 
-/* With residuals a and b, a committee of n has the expected square a b + (a - b)^2 / (2 n). That is
- * a difference of noisy sums, so it is trusted only down to two thirds of the pair's own. */
-static double score(const bf_race *race, int c)
+/* Near its minimum any loss is a square, so averaging n members removes 1 - 1 / n of what averaging
+ * all would, and a pair removes half. */
+static void score_entry(bf_race *race, int c)
 {
-    double pair = race->products[c][c];
-    return fmax(pair - race->spreads[c] * (1 - 2 / race->committee), 2 * pair / 3);
+    bf_entry *e = &race->entries[c];
+    double alone[BF_MAX_CANDIDATES] = {0}, member_loss = 0;
+    alone[c] = 1;
+    e->rounds = race->rounds;
+    e->pair_loss = loss_of_pairs(race, alone);
+    e->member_error = 0;
+    for (const bf_member *m = e->members; m < e->members + 2L * e->rounds; m++) {
+        bf_score own = bf_score_member(race->folds->fit, m);
+        member_loss += own.loss * m->split->held_out.weight / (2 * race->weight);
+        e->member_error += own.error * m->split->held_out.weight / (2 * race->weight);
+    }
+    double members = race->folds->members ? (double)race->folds->members : USUAL_COMMITTEE;
+    e->gain =
+        fmin((member_loss - e->pair_loss) * (1 - 2 / members), MOST_AVERAGING_GAIN * e->pair_loss);
 }
 
-static double blend_error(const bf_race *race, const double *counts)
+static double loss_with(const bf_race *race, const bf_shares *blend, int taken, int added)
 {
-    double error = 0, total = 0;
+    double shares[BF_MAX_CANDIDATES] = {0}, gain = 0;
     for (int c = 0; c < race->count; c++) {
-        total += counts[c];
-        for (int d = 0; d < race->count; d++)
-            if (counts[c] * counts[d] > 0)
-                error += counts[c] * counts[d] * (c == d ? score(race, c) : race->products[c][d]);
+        shares[c] = (blend->steps[c] + (c == added)) / (taken + 1.0);
+        gain += shares[c] > 0 ? shares[c] * shares[c] * race->entries[c].gain : 0;
     }
-    return error / (total * total);
-}
-
-static void hand_out_shares(const bf_race *race)
-{
-    for (int c = 0; c < race->count; c++)
-        for (int i = 0; i < 2 * race->rounds; i++)
-            bf_members_of(race, c)[i].share = bf_members_of(race, c)[i].model ? race->shares[c] : 0;
+    return loss_of_pairs(race, shares) - gain;
 }
 
 /* Adds, step by step, the candidate that helps most (Caruana, Niculescu-Mizil, Crew and Ksikes
  * 2004). */
-static void blend(bf_race *race)
+static bf_shares best_blend(const bf_race *race)
 {
-    memset(race->shares, 0, sizeof race->shares);
-    for (int step = 0; step < (race->may_blend ? BF_BLEND_STEPS : 1); step++) {
+    bf_shares blend = {0};
+    for (int step = 0; step < (race->folds->members ? 1 : BLEND_STEPS); step++) {
         int best = -1;
         double least = INFINITY;
         for (int c = 0; c < race->count; c++) {
-            race->shares[c]++;
-            double error = blend_error(race, race->shares);
-            race->shares[c]--;
-            if (!race->out[c] && (best < 0 || error < least)) {
-                least = isnan(error) ? INFINITY : error;
+            double loss = race->entries[c].out ? NAN : loss_with(race, &blend, step, c);
+            if (!race->entries[c].out && (best < 0 || loss < least)) {
+                least = isnan(loss) ? INFINITY : loss;
                 best = c;
             }
         }
-        if (best < 0)
-            return;
-        race->shares[best]++;
-        race->leader =
-            step == 0 || race->shares[best] > race->shares[race->leader] ? best : race->leader;
+        if (++blend.steps[best] > blend.steps[blend.leader])
+            blend.leader = best;
     }
-    hand_out_shares(race);
+    return blend;
 }
 
-/* Reports each candidate's score, in the user's units, over the rounds that it ran. */
-static void report_scores(const bf_race *race)
+static void score_round(bf_race *race)
 {
-    const bendfit_model *model = race->fit->model;
+    const bf_rows *rows = &fold_of(race, race->rounds++)->held_out;
+    race->rows += rows->total;
+    race->weight += rows->weight;
+    for (int c = 0; c < race->count; c++)
+        if (!race->entries[c].out)
+            score_entry(race, c);
+    race->shares = best_blend(race);
+    double bar = bf_dropping_loss(score(&race->entries[race->shares.leader]), race->folds->variance,
+                                  race->rows);
+    for (int c = 0; c < race->count; c++)
+        race->entries[c].out |= race->shares.steps[c] == 0 && !(score(&race->entries[c]) <= bar);
+}
+
+/* Takes out the worst of the costly candidates that have no share; false if there is none. */
+static bool drop_worst(bf_race *race)
+{
+    bf_entry *worst = NULL;
+    double costly = round_work(race) / COSTLY_PARTS;
     for (int c = 0; c < race->count; c++) {
-        if (race->out[c])
-            continue;
-        double squares = 0, rows = 0;
-        for (const bf_member *m = bf_members_of(race, c); m < pair_of(race, c); m++) {
-            squares +=
-                m->split->held_out.weight *
-                bf_mean_square_error(race->fit->job, model, &m->split->held_out, m->predictions);
-            rows += m->split->held_out.weight;
-        }
-        bf_note_number(race->fit->model, BENDFIT_TRIALS, race->candidates[c].name, squares / rows);
+        bf_entry *e = &race->entries[c];
+        if (!e->out && race->shares.steps[c] == 0 && pair_work(race, e) > costly &&
+            (!worst || score(e) > score(worst)))
+            worst = e;
     }
+    if (worst)
+        worst->out = true;
+    return worst != NULL;
 }
 
-bool bf_run_round(bf_race *race)
+bool bf_wants_more_steps(const bf_race *race, int candidate)
 {
-    train_pairs(race);
-    if (!bf_ok(race->fit->job->error) || (bf_stopped(race->fit->job) && race->rounds > 0))
+    const bf_entry *e = &race->entries[candidate];
+    const bf_history *history = &e->members->model->history;
+    if (history->rows < LEAST_HISTORY || e->candidate.recipe.solver->stochastic ||
+        bf_is_set(race->folds->fit->options, BF_OPT_EPOCHS))
         return false;
-    bool any = false;
-    for (int c = 0; c < race->count; c++)
-        any |= !race->out[c] && pair_finished(pair_of(race, c));
-    if (!any)
-        return false;
-    for (int c = 0; c < race->count; c++)
-        race->out[c] |= !pair_finished(pair_of(race, c));
-    add_products(race);
-    race->rounds++;
-    blend(race);
-    report_scores(race);
-    /* A mean of n squares is uncertain by about sqrt(2 / n) of itself, and more with heavy tails.
-     * And however small the leader's error is, one bad row may be still to come. */
-    double bar = score(race, race->leader) * (1 + 3 / sqrt(race->rows) + 50 / race->rows) +
-                 0.03 * race->variance * race->weight / race->rows;
-    for (int c = 0; c < race->count; c++)
-        race->out[c] |= race->shares[c] == 0 && !(score(race, c) <= bar);
-    return true;
+    double last = history->values[3 * (history->rows - 1) + 1];
+    double earlier = history->values[3 * (history->rows * 3 / 4) + 1];
+    return last < STILL_GAINING * earlier && last < LITTLE_NOISE * race->folds->variance &&
+           e->pair_loss < NOT_OVERFITTED * last;
 }
 
-bool bf_drop_worst(bf_race *race)
+/* Whether only the leader is left, and more of its members would not be used. */
+static bool settled(const bf_race *race)
 {
-    int worst = -1;
-    double costly = bf_round_work(race) / 8;
+    int leader = race->shares.leader;
     for (int c = 0; c < race->count; c++)
-        if (!race->out[c] && race->shares[c] == 0 && pair_work(race, c) > costly &&
-            (worst < 0 || score(race, c) > score(race, worst)))
-            worst = c;
-    if (worst >= 0)
-        race->out[worst] = true;
-    return worst >= 0;
+        if (!race->entries[c].out && c != leader)
+            return false;
+    return race->rows >= fmin(ENOUGH_EVIDENCE, race->folds->fit->all.total) &&
+           (race->folds->members || race->entries[leader].candidate.recipe.epochs == 0 ||
+            (race->rounds > 1 && bf_wants_more_steps(race, leader)));
 }
 
-bool bf_recall_best(bf_race *race)
+bf_race *bf_run_race(const bf_folds *folds, const bf_candidates *candidates)
+{
+    const bf_fit *fit = folds->fit;
+    bf_race *race = bf_allocate(fit->pool, 1, sizeof *race);
+    if (!race)
+        return NULL;
+    race->folds = folds;
+    race->spent = candidates->spent;
+    for (; race->count < candidates->count; race->count++)
+        race->entries[race->count].candidate = candidates->each[race->count];
+    bool refit_follows = folds->part < 1 || folds->members || fit->places.latest;
+    double allowance = folds->race_budget * (refit_follows ? RACE_BUDGET : 1);
+    do {
+        bf_spend_until(folds, "trials", race->spent += round_work(race));
+        if (!train_pairs(race))
+            break;
+        score_round(race);
+        while (race->spent + round_work(race) > allowance && drop_worst(race))
+            continue;
+    } while (!settled(race) && race->rounds < MOST_ROUNDS &&
+             race->spent + round_work(race) <= allowance && !bf_stopped(fit->job));
+    return race;
+}
+
+void bf_free_race(bf_race *race)
+{
+    for (int c = 0; race && c < race->count; c++)
+        bf_free_members(race->entries[c].members, 2L * MOST_ROUNDS);
+}
+
+bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares)
+{
+    bf_blend blend = bf_new_blend(race->folds->fit->pool, 2L * race->rounds * race->count);
+    for (int c = 0; c < race->count; c++)
+        bf_add_to_blend(&blend, race->entries[c].members, 2L * race->entries[c].rounds, 1,
+                        shares->steps[c]);
+    return blend;
+}
+
+bool bf_best_dropped(const bf_race *race, bf_shares *shares)
 {
     int best = -1;
-    for (int c = 0; c < race->count; c++)
-        if (race->out[c] && race->weights[c] > 0 &&
-            (best < 0 ||
-             score(race, c) / race->weights[c] < score(race, best) / race->weights[best]))
+    for (int c = 0; c < race->count; c++) {
+        const bf_entry *e = &race->entries[c];
+        if (e->out && e->rounds > 0 && (best < 0 || score(e) < score(&race->entries[best])))
             best = c;
-    if (best < 0)
-        return false;
-    memset(race->shares, 0, sizeof race->shares);
-    race->shares[race->leader = best] = BF_BLEND_STEPS;
-    hand_out_shares(race);
-    return true;
+    }
+    if (best >= 0) {
+        *shares = (bf_shares){.leader = best};
+        shares->steps[best] = BLEND_STEPS;
+    }
+    return best >= 0;
 }

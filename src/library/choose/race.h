@@ -1,51 +1,45 @@
-/* The selection rule. In each round every candidate that is still in trains two networks without
- * the same fold. Two that missed the same rows show how much of their error averaging removes, so
- * a candidate is scored as the committee that it would become. The blend of candidates with the
- * least such error is found, and those outside it that are clearly worse than the best drop out. */
+/* The race. In each round every candidate that is still in trains two members without the same
+ * fold. Two that missed the same rows show how much of their loss averaging removes, so a candidate
+ * is scored as the committee that it would become. The blend of candidates with the least such loss
+ * is found, and those outside it that are clearly worse than the best drop out. */
 #pragma once
 
 #include "choose/candidates.h"
+#include "choose/policy.h"
+#include "train/blend.h"
 
-/* Shares are counted in few steps, which keeps a few held-out rows from deciding much. */
-enum { BF_MAX_ROUNDS = 16, BF_BLEND_STEPS = 6 };
+/* A blend of candidates, in BLEND_STEPS steps; in one if the user named the members. */
+typedef struct bf_shares {
+    int leader, steps[BF_MAX_CANDIDATES];
+} bf_shares;
+
+typedef struct bf_entry {
+    bf_candidate candidate;
+    int rounds; /* that it finished */
+    bool out;
+    /* Means over the held-out rows of those rounds: the loss of its pairs, how much less that of a
+     * committee should be, and the error of one member in the user's units. */
+    double pair_loss, gain, member_error;
+    bf_member members[2 * MOST_ROUNDS];
+} bf_entry;
 
 typedef struct bf_race {
-    const bf_fit *fit;
-    const bf_split *folds;
-    int fold_count;
-    double committee; /* how many members the model will have */
-    bool may_blend;
-    double variance; /* of the scaled targets */
-
-    int count, rounds, leader;
-    bf_candidate candidates[BF_MAX_CANDIDATES];
-    bool out[BF_MAX_CANDIDATES];
-    double shares[BF_MAX_CANDIDATES];
-    /* Sums over held-out rows: the products of the pairs' mean residuals, and the squares of half
-     * their differences. */
-    double products[BF_MAX_CANDIDATES][BF_MAX_CANDIDATES], spreads[BF_MAX_CANDIDATES];
-    double weight, rows;
-    double weights[BF_MAX_CANDIDATES]; /* of the rows that each has been scored on */
-
-    bf_member *members; /* by candidate, then by round, then the two; all have their shares */
+    const bf_folds *folds;
+    int count, rounds;
+    double rows, weight; /* held out so far */
+    double spent;
+    bf_shares shares;
+    bf_entry entries[BF_MAX_CANDIDATES];
 } bf_race;
 
-enum { BF_RACE_MEMBERS = BF_MAX_CANDIDATES * BF_MAX_ROUNDS * 2 };
+/* Null on an error. It has no rounds if a stop or divergence left no pair finished. */
+bf_race *bf_run_race(const bf_folds *folds, const bf_candidates *candidates);
+void bf_free_race(bf_race *race);
 
-static inline bf_member *bf_members_of(const bf_race *race, int candidate)
-{
-    return race->members + (int64_t)candidate * BF_MAX_ROUNDS * 2;
-}
+bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares);
 
-/* The work of the next round. */
-double bf_round_work(const bf_race *race);
+/* The candidate that had the least loss when it dropped out, alone; false if none has. */
+bool bf_best_dropped(const bf_race *race, bf_shares *shares);
 
-/* False if it could not be finished; the shares then stay as they were. */
-bool bf_run_round(bf_race *race);
-
-/* Gives the whole share back to the candidate that had the least error when it dropped out; false
- * if none has. */
-bool bf_recall_best(bf_race *race);
-
-/* Takes out the worst of the costly candidates that have no share; false if there is none. */
-bool bf_drop_worst(bf_race *race);
+/* Whether a candidate is nearly free of noise, and was still gaining fast when it stopped. */
+bool bf_wants_more_steps(const bf_race *race, int candidate);

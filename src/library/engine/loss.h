@@ -1,15 +1,20 @@
-/* A network's weighted squared error on some rows, as an objective for the solvers:
- *     sum_i w_i |f_i - y_i|^2 / (outputs * sum_i w_i). */
+/* The losses: how far an output f is from its target y, in a row of weight w. */
 #pragma once
 
-#include "engine/network.h"
 #include "engine/samples.h"
-#include "optim/solver.h"
 
-/* It gives gradients on batches of at most `batch_rows` rows, which may be 0.
- * Null on an error. It borrows its arguments. */
-bf_objective *bf_loss_new(const bf_job *job, bf_pool *pool, const bf_network *network,
-                          const bf_rows *rows, int64_t batch_rows);
+typedef double bf_loss_function(double f, double y, double w);
 
-/* 1 for the weights and 0 for the biases. */
-double *bf_penalty_mask(bf_pool *pool, const bf_network *network);
+typedef struct bf_loss {
+    const char *name;
+    bf_loss_function *value, *slope, *curvature; /* the last two by f */
+    /* Writes the slope for each of these rows and outputs, and returns the sum of the values.
+     * Outputs and slopes have rows `pitch` apart, and may be the same. */
+    double (*over_rows)(const bf_samples *samples, const double *x, int64_t rows,
+                        const double *outputs, int64_t pitch, double *slopes);
+} bf_loss;
+
+extern const bf_loss bf_squared_loss;
+
+/* Null for an unknown name. */
+const bf_loss *bf_find_loss(const char *name);

@@ -9,19 +9,19 @@ static void add_layer(bf_network *network, int index, int64_t inputs, int64_t un
     network->parameters += (inputs + 1) * units;
     if (index == network->depth && network->single_output) {
         layer->span = layer->pitch = 1;
-        layer->biases = layer->weights + bf_whole_lines(inputs);
-        network->size = layer->biases + BF_LINE;
+        layer->biases = layer->weights + bf_padded(inputs);
+        network->size = layer->biases + BF_LANES;
     } else {
         /* Values that feed a matrix product are followed by a 1, for its biases. */
         bool feeds_product = index + network->single_output < network->depth;
-        layer->span = bf_whole_lines(units);
-        layer->pitch = bf_whole_lines(units + feeds_product);
+        layer->span = bf_padded(units);
+        layer->pitch = bf_padded(units + feeds_product);
         if (layer->pitch % 128 == 0) /* rows this far apart would share a few cache sets */
-            layer->pitch += BF_LINE;
+            layer->pitch += BF_CACHE_LINE;
         layer->biases = layer->weights + inputs * layer->pitch;
         network->size = layer->biases + layer->pitch;
         layer->transposed = network->transposed_size;
-        network->transposed_size += units * bf_whole_lines(inputs);
+        network->transposed_size += units * bf_padded(inputs);
     }
     network->values += layer->pitch;
 }
@@ -79,7 +79,7 @@ void bf_network_transpose(const bf_network *network, int first, const double *th
         bendfit_matrix flipped = {theta + layer->weights, layer->units, layer->inputs, 1,
                                   layer->pitch};
         bf_read_rows(&flipped, (bf_range){0, layer->units}, transposed + layer->transposed,
-                     bf_whole_lines(layer->inputs));
+                     bf_padded(layer->inputs));
     }
 }
 

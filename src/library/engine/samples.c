@@ -48,7 +48,7 @@ static void take_logarithms(const reading *r, double *values, int64_t count)
 {
     const bf_samples *samples = r->samples;
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
-        double *column = values + j + (j >= samples->inputs);
+        double *column = values + bf_place_in_row(samples, j);
         for (int64_t i = 0; r->columns[j].logarithm && i < count; i++)
             column[i * samples->pitch] = log(column[i * samples->pitch]);
     }
@@ -65,7 +65,7 @@ static void read_part(void *argument, int64_t part, int seat)
         bf_range some = {first, bf_min(strip, rows.first + rows.count - first)};
         double *values = samples->values + first * pitch;
         bf_read_rows(&r->data->x, some, values, pitch);
-        bf_read_rows(&r->data->y, some, values + samples->inputs + 1, pitch);
+        bf_read_rows(&r->data->y, some, bf_targets(samples, values), pitch);
         for (int64_t i = 0; i < some.count; i++)
             values[i * pitch + samples->inputs] = 1;
         for (int64_t i = 0; samples->weighted && i < some.count; i++) {

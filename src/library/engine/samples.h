@@ -1,8 +1,8 @@
 /* The one copy of the training data, and subsets of its rows. */
 #pragma once
 
-#include "base/job.h"
 #include "base/pool.h"
+#include "base/processes.h"
 #include "base/size.h"
 
 /* Each row is its inputs, a 1 for the biases, its targets and, if there are weights, its weight. */
@@ -29,9 +29,21 @@ static inline double *bf_row(const bf_rows *rows, int64_t i)
     return rows->samples->values + bf_row_number(rows, i) * rows->samples->pitch;
 }
 
-static inline const double *bf_targets(const bf_samples *samples, const double *row)
+/* Where a column lies in a row. The inputs count first, then the targets. */
+static inline int64_t bf_place_in_row(const bf_samples *samples, int64_t column)
 {
-    return row + samples->inputs + 1;
+    return column + (column >= samples->inputs);
+}
+
+/* How many leading entries of a row hold all but its weight. */
+static inline int64_t bf_unweighted_size(const bf_samples *samples)
+{
+    return samples->pitch - samples->weighted;
+}
+
+static inline double *bf_targets(const bf_samples *samples, const double *row)
+{
+    return (double *)row + bf_place_in_row(samples, samples->inputs);
 }
 
 static inline double bf_weight(const bf_samples *samples, const double *row)

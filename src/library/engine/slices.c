@@ -1,9 +1,6 @@
 #include "engine/slices.h"
 
 #include "base/matrix.h"
-#include "engine/engine.h"
-#include "engine/feed.h"
-#include "engine/loss.h"
 
 #include <math.h>
 
@@ -24,7 +21,7 @@ typedef struct message {
 } message;
 
 /* One thread's view of the batch. */
-typedef struct desk {
+typedef struct worker {
     _Alignas(64) bf_feed feed;
     bf_range own; /* slices */
     long long update;
@@ -33,13 +30,13 @@ typedef struct desk {
     int64_t tiles, tiles_scored;
     bf_operand x[MAX_TILES];
     int64_t rows[MAX_TILES];
-    double *room[MAX_TILES], *residuals, squares;
-} desk;
+    double *room[MAX_TILES], *slopes, loss;
+} worker;
 
 typedef struct slice {
     _Alignas(64) bf_objective objective;
     bf_slices *whole;
-    desk *desk;
+    worker *worker;
     int64_t first_unit;
     bf_network network;
     bf_solver_state state;
@@ -51,6 +48,7 @@ typedef struct slice {
 struct bf_slices {
     const bf_job *job;
     const bf_network *network;
+    const bf_loss *loss;
     const bf_solver *solver;
     bf_solver_state *state;
     int count;
@@ -58,7 +56,7 @@ struct bf_slices {
     int64_t tile_rows;
     message *messages[MAX_SLICES][2][MAX_TILES];
     slice slices[MAX_SLICES];
-    desk desks[MAX_SLICES];
+    worker workers[MAX_SLICES];
 };
 
 int bf_slice_count(const bf_network *network, int64_t batch_rows)
@@ -75,27 +73,27 @@ int bf_slice_count(const bf_network *network, int64_t batch_rows)
 
 static bf_pass pass_of(const slice *s, int64_t t, const double *theta)
 {
-    return (bf_pass){&s->network, s->whole->job->kernels, &s->tiles[t],    theta,
-                     NULL,        s->desk->x[t],          s->desk->rows[t]};
+    return (bf_pass){&s->network, s->whole->job->kernels, &s->tiles[t],      theta,
+                     NULL,        s->worker->x[t],        s->worker->rows[t]};
 }
 
 /* A line takes as long to come from another core as a small tile takes to compute. */
-static void fetch_messages(const bf_slices *whole, const desk *d, int64_t t)
+static void fetch_messages(const bf_slices *whole, const worker *w, int64_t t)
 {
-    for (int i = 0; i < whole->count && d->own.count < whole->count; i++)
-        for (int64_t at = 0; at <= d->rows[t]; at += BF_LINE)
-            __builtin_prefetch((const double *)whole->messages[i][d->update % 2][t] + at);
+    for (int i = 0; i < whole->count && w->own.count < whole->count; i++)
+        for (int64_t at = 0; at <= w->rows[t]; at += BF_CACHE_LINE)
+            __builtin_prefetch((const double *)whole->messages[i][w->update % 2][t] + at);
     __asm__ volatile(""); /* or the compiler takes this function for one without effect */
 }
 
 /* Returns the stamp, once it is this update's. */
-static long long receive(desk *d, message *m)
+static long long receive(worker *w, message *m)
 {
     double since = 0;
     for (int64_t round = 0;; round++) {
         long long stamp = atomic_load_explicit(&m->stamp, memory_order_acquire);
-        if (stamp / 2 == d->update) {
-            d->lost += since > 0 ? bf_seconds() - since : 0;
+        if (stamp / 2 == w->update) {
+            w->lost += since > 0 ? bf_seconds() - since : 0;
             return stamp;
         }
         if (round == BF_SPINS)
@@ -104,89 +102,90 @@ static long long receive(desk *d, message *m)
     }
 }
 
-/* Waits for every slice's outputs for the next tile, and finds its residuals. */
-static void score_tile(const bf_slices *whole, desk *d)
+/* Waits for every slice's outputs for the next tile, and finds the loss's slopes. */
+static void score_tile(const bf_slices *whole, worker *w)
 {
-    int64_t t = d->tiles_scored++;
-    int64_t rows = d->rows[t];
-    double *sums = d->residuals + t * whole->tile_rows;
+    int64_t t = w->tiles_scored++;
+    int64_t rows = w->rows[t];
+    double *sums = w->slopes + t * whole->tile_rows;
     const double *before = NULL;
     for (int i = 0; i < whole->count; i++) {
-        message *m = whole->messages[i][d->update % 2][t];
-        d->stalled |= receive(d, m) % 2;
+        message *m = whole->messages[i][w->update % 2][t];
+        w->stalled |= receive(w, m) % 2;
         if (i == 0)
             before = m->outputs;
         for (int64_t row = 0; i > 0 && row < rows; row++)
             sums[row] = before[row] + m->outputs[row];
         before = i > 0 ? sums : before;
     }
-    d->squares += bf_residuals(d->feed.rows->samples, d->x[t].data, rows, sums, 1, sums);
+    w->loss += whole->loss->over_rows(w->feed.rows->samples, w->x[t].data, rows, sums, 1, sums);
 }
 
 /* The forward pass is done by now. A tile's messages travel while the tile before is worked on. */
 static double backward(slice *s, const double *theta, bf_batch batch, double factor, double *sums,
                        bool add)
 {
-    desk *d = s->desk;
-    for (int64_t t = 0; t < d->tiles; t++) {
-        if (t == d->tiles_scored) {
-            score_tile(s->whole, d);
-            if (t + 1 < d->tiles)
-                fetch_messages(s->whole, d, t + 1);
+    worker *w = s->worker;
+    for (int64_t t = 0; t < w->tiles; t++) {
+        if (t == w->tiles_scored) {
+            score_tile(s->whole, w);
+            if (t + 1 < w->tiles)
+                fetch_messages(s->whole, w, t + 1);
         }
-        s->tiles[t].delta[1] = d->residuals + t * s->whole->tile_rows;
+        s->tiles[t].delta[1] = w->slopes + t * s->whole->tile_rows;
         bf_pass pass = pass_of(s, t, theta);
         bf_backward(&pass, factor, add || t > 0, sums);
     }
     if (s->first_unit > 0) /* the output's bias belongs to the first slice */
         sums[s->network.layers[1].biases] = 0;
-    return d->squares / batch.divisor;
+    return w->loss / batch.divisor;
 }
 
-static double gradient_of(bf_objective *objective, const double *theta, bf_batch batch,
-                          double *gradient)
+static bf_value gradient_of(bf_objective *objective, const double *theta, bf_batch batch,
+                            double *gradient)
 {
-    return backward((slice *)objective, theta, batch, 2 / batch.divisor, gradient, false);
+    double loss = backward((slice *)objective, theta, batch, 1 / batch.divisor, gradient, false);
+    return (bf_value){loss, loss};
 }
 
 static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
 {
     slice *s = (slice *)objective;
-    if (s->desk->tiles > 1)
-        bf_copy(s->frozen + objective->head, theta + objective->head,
-                objective->size - objective->head);
-    return backward(s, s->desk->tiles > 1 ? s->frozen : theta, batch, -2 * rate / batch.divisor,
+    int64_t head = s->descent.problem.head;
+    if (s->worker->tiles > 1)
+        bf_copy(s->frozen + head, theta + head, objective->size - head);
+    return backward(s, s->worker->tiles > 1 ? s->frozen : theta, batch, -rate / batch.divisor,
                     theta, true);
 }
 
 double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
 {
-    desk *d = &slices->desks[seat];
-    slice *first = slices->slices + d->own.first, *end = first + d->own.count;
-    d->update++;
-    d->tiles = d->tiles_scored = 0;
-    d->squares = 0;
+    worker *w = &slices->workers[seat];
+    slice *first = slices->slices + w->own.first, *end = first + w->own.count;
+    w->update++;
+    w->tiles = w->tiles_scored = 0;
+    w->loss = 0;
     for (int64_t done = 0; done < batch.count; done += slices->tile_rows) {
-        int64_t t = d->tiles++, rows = d->rows[t] = bf_min(slices->tile_rows, batch.count - done);
+        int64_t t = w->tiles++, rows = w->rows[t] = bf_min(slices->tile_rows, batch.count - done);
         bf_range next = {batch.first + done + rows, slices->tile_rows};
-        d->x[t] =
-            bf_feed_rows(&d->feed, batch.shuffle, (bf_range){batch.first + done, rows}, d->room[t]);
+        w->x[t] =
+            bf_feed_rows(&w->feed, batch.shuffle, (bf_range){batch.first + done, rows}, w->room[t]);
         if (batch.shuffle.count > 0)
-            bf_feed_ahead(&d->feed, batch.shuffle, next, 0);
+            bf_feed_ahead(&w->feed, batch.shuffle, next, 0);
         for (slice *s = first; s < end; s++) {
-            message *m = slices->messages[s - slices->slices][d->update % 2][t];
-            for (int64_t at = BF_LINE; at <= rows; at += BF_LINE)
+            message *m = slices->messages[s - slices->slices][w->update % 2][t];
+            for (int64_t at = BF_CACHE_LINE; at <= rows; at += BF_CACHE_LINE)
                 __builtin_prefetch((double *)m + at, 1);
             bf_pass pass = pass_of(s, t, s->state.theta);
             bf_forward(&pass);
             if (t > 0 && done + rows == batch.count && s + 1 == end)
-                fetch_messages(slices, d, 0);
+                fetch_messages(slices, w, 0);
             bf_copy(m->outputs, s->tiles[t].values[1], rows);
-            atomic_store_explicit(&m->stamp, 2 * d->update + (d->lost > MOST_SECONDS_LOST),
+            atomic_store_explicit(&m->stamp, 2 * w->update + (w->lost > MOST_SECONDS_LOST),
                                   memory_order_release);
         }
         if (batch.shuffle.count > 0)
-            bf_feed_ahead(&d->feed, batch.shuffle, next, 1);
+            bf_feed_ahead(&w->feed, batch.shuffle, next, 1);
     }
     double loss = 0;
     for (slice *s = first; s < end; s++)
@@ -196,7 +195,7 @@ double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
 
 bool bf_slices_stalled(const bf_slices *slices, int seat)
 {
-    return slices->desks[seat].stalled;
+    return slices->workers[seat].stalled;
 }
 
 typedef struct run {
@@ -215,8 +214,8 @@ void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
 {
     double now = bf_seconds(), lost = 0;
     for (int seat = 0; seat < slices->count; seat++) {
-        lost = fmax(lost, slices->desks[seat].lost);
-        slices->desks[seat].lost = 0;
+        lost = fmax(lost, slices->workers[seat].lost);
+        slices->workers[seat].lost = 0;
     }
     lost = fmax(0, lost - FORGIVEN * (now - slices->last_run));
     slices->last_run = now;
@@ -225,13 +224,13 @@ void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
     int seats =
         now < slices->alone_until ? 1 : (int)bf_min(slices->count, bf_crew_size(slices->job->crew));
     for (int seat = 0; seat < seats; seat++) {
-        desk *d = &slices->desks[seat];
-        d->own = bf_part(slices->count, seats, seat);
-        d->update = slices->desks[0].update;
-        d->lost = seats > 1 ? lost : 0;
-        d->stalled = false;
-        for (int64_t i = 0; i < d->own.count; i++)
-            slices->slices[d->own.first + i].desk = d;
+        worker *w = &slices->workers[seat];
+        w->own = bf_part(slices->count, seats, seat);
+        w->update = slices->workers[0].update;
+        w->lost = seats > 1 ? lost : 0;
+        w->stalled = false;
+        for (int64_t i = 0; i < w->own.count; i++)
+            slices->slices[w->own.first + i].worker = w;
     }
     bf_crew_each(slices->job->crew, seats, run_seat, &(run){updates, argument});
 }
@@ -269,69 +268,67 @@ static void shape_slice(bf_slices *slices, bf_pool *pool, int index,
 {
     slice *s = &slices->slices[index];
     const bf_layer *hidden = slices->network->layers;
-    bf_range lines = bf_part(hidden->span / BF_LINE, slices->count, index);
+    bf_range vectors = bf_part(hidden->span / BF_LANES, slices->count, index);
     s->whole = slices;
-    s->first_unit = lines.first * BF_LINE;
-    bf_widths units = {1, {bf_min(lines.count * BF_LINE, hidden->units - s->first_unit)}};
+    s->first_unit = vectors.first * BF_LANES;
+    bf_widths units = {1, {bf_min(vectors.count * BF_LANES, hidden->units - s->first_unit)}};
     bf_network_shape(pool->error, &s->network, hidden->inputs, &units, 1,
                      slices->network->activation);
-    int64_t size = s->network.size, vectors = slices->state->vector_count;
-    s->state = (bf_solver_state){bf_doubles(pool, size), bf_doubles(pool, vectors * size),
-                                 .vector_count = vectors};
+    int64_t size = s->network.size, kept = slices->state->vector_count;
+    s->state = (bf_solver_state){bf_doubles(pool, size), bf_doubles(pool, kept * size),
+                                 .vector_count = kept};
     s->frozen = bf_doubles(pool, size);
     /* Its own threads are busy, so the solver gets none. */
     bf_job *alone = bf_allocate(pool, 1, sizeof *alone);
     if (alone)
         *alone = (bf_job){.error = pool->error, .kernels = slices->job->kernels};
-    s->objective = (bf_objective){.job = alone,
-                                  .size = size,
-                                  .head = s->network.layers[1].weights,
-                                  .mask = bf_penalty_mask(pool, &s->network),
-                                  .loss = gradient_of,
-                                  .descend = descend,
-                                  .descent_rows = MAX_BATCH};
+    s->objective = (bf_objective){.job = alone, .size = size, .evaluate = gradient_of};
     s->descent =
-        (bf_descent){&s->objective, *settings, &s->state, .gradient = bf_doubles(pool, size + 1)};
+        (bf_descent){{&s->objective, descend, MAX_BATCH, NULL, s->network.layers[1].weights},
+                     *settings,
+                     &s->state,
+                     .gradient = bf_doubles(pool, size + 1)};
+    bf_penalise(pool, &s->network, settings->l2, 0, &s->descent.problem);
 }
 
-static void furnish(bf_slices *slices, bf_pool *pool, int index, const bf_rows *rows,
-                    int64_t batch_rows)
+static void allocate_tiles(bf_slices *slices, bf_pool *pool, int index, const bf_rows *rows,
+                           int64_t batch_rows)
 {
     slice *s = &slices->slices[index];
-    desk *d = &slices->desks[index];
+    worker *w = &slices->workers[index];
     for (int64_t t = 0; t < bf_divide_up(batch_rows, slices->tile_rows); t++) {
-        d->room[t] = bf_doubles(pool, slices->tile_rows * rows->samples->pitch);
+        w->room[t] = bf_doubles(pool, slices->tile_rows * rows->samples->pitch);
         for (int parity = 0; parity < 2; parity++)
             slices->messages[index][parity][t] =
-                bf_allocate(pool, 1 + slices->tile_rows + BF_LINE, sizeof(double));
+                bf_allocate(pool, 1 + slices->tile_rows + BF_CACHE_LINE, sizeof(double));
         double *memory = bf_doubles(pool, bf_tile_doubles(&s->network, slices->tile_rows));
         if (memory)
             bf_tile_place(&s->tiles[t], &s->network, slices->tile_rows, memory);
     }
-    d->feed = bf_feed_new(slices->job, pool, rows, slices->tile_rows);
-
-    d->residuals = bf_doubles(pool, batch_rows);
+    w->feed = bf_feed_new(slices->job, pool, rows, slices->tile_rows);
+    w->slopes = bf_doubles(pool, batch_rows);
 }
 
-bf_slices *bf_slices_new(const bf_job *job, bf_pool *pool, const bf_network *network,
-                         const bf_rows *rows, int64_t batch_rows, const bf_solver *solver,
-                         const bf_solver_settings *settings, bf_solver_state *state)
+bf_slices *bf_slices_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows,
+                         const bf_solver *solver, const bf_solver_settings *settings,
+                         bf_solver_state *state)
 {
     bf_slices *slices = bf_allocate(pool, 1, sizeof *slices);
     if (!slices)
         return NULL;
-    slices->job = job;
-    slices->network = network;
+    slices->job = of.job;
+    slices->network = of.network;
+    slices->loss = of.loss;
     slices->solver = solver;
     slices->state = state;
-    slices->count = bf_slice_count(network, batch_rows);
+    slices->count = bf_slice_count(of.network, batch_rows);
     for (int i = 0; i < slices->count; i++)
         shape_slice(slices, pool, i, settings);
     int64_t most = bf_max(bf_tile_rows(&slices->slices[0].network), MAX_BATCH / MAX_TILES);
     slices->tile_rows = bf_divide_up(batch_rows, bf_divide_up(batch_rows, most));
     for (int i = 0; i < slices->count; i++)
-        furnish(slices, pool, i, rows, batch_rows);
-    for (int i = 0; i < slices->count && bf_ok(job->error); i++)
+        allocate_tiles(slices, pool, i, of.rows, batch_rows);
+    for (int i = 0; i < slices->count && bf_ok(pool->error); i++)
         move_state(slices, &slices->slices[i], false);
-    return bf_ok(job->error) ? slices : NULL;
+    return bf_ok(pool->error) ? slices : NULL;
 }

@@ -7,9 +7,7 @@
  * The slices depend on the shape alone, and any thread can take any of them, with the same bits. */
 #pragma once
 
-#include "engine/network.h"
-#include "engine/samples.h"
-#include "optim/solver.h"
+#include "engine/gradient.h"
 
 typedef struct bf_slices bf_slices;
 
@@ -17,9 +15,9 @@ typedef struct bf_slices bf_slices;
 int bf_slice_count(const bf_network *network, int64_t batch_rows);
 
 /* Takes a copy of the state, which from then on is out of date. Null on an error. */
-bf_slices *bf_slices_new(const bf_job *job, bf_pool *pool, const bf_network *network,
-                         const bf_rows *rows, int64_t batch_rows, const bf_solver *solver,
-                         const bf_solver_settings *settings, bf_solver_state *state);
+bf_slices *bf_slices_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows,
+                         const bf_solver *solver, const bf_solver_settings *settings,
+                         bf_solver_state *state);
 
 /* Brings the state up to date. */
 void bf_slices_join(bf_slices *slices);

@@ -1,40 +1,22 @@
-/* The model's JSON to and from files and memory. */
-#include "io/model_file.h"
+#include "io/files.h"
 
 #include "base/text.h"
+#include "io/format.h"
 #include "io/replace.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static const size_t LAYOUT = JSON_INDENT(1), EXACT = JSON_REAL_PRECISION(17) | JSON_ENCODE_ANY;
-
-static bool system_error(bf_error *error, const char *action, const char *path)
+static bool cannot_read(bf_error *error, const char *path)
 {
-    return bf_fail(error, BENDFIT_ERROR_FILE, "cannot %s %s: %s", action, path, strerror(errno));
-}
-
-char *bf_json_text(bf_pool *pool, const json_t *value, size_t flags)
-{
-    char *text = json_dumps(value, flags | EXACT), *copy = text ? bf_copy_text(pool, text) : NULL;
-    json_free_t release = NULL; /* the host may have given Jansson an allocator */
-    json_get_alloc_funcs(NULL, &release);
-    if (text)
-        release(text);
-    else
-        bf_fail(pool->error, BENDFIT_ERROR_MEMORY, "out of memory while writing JSON");
-    return copy;
+    return bf_fail(error, BENDFIT_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
 }
 
 const char *bf_save_text(bf_pool *pool, const bendfit_model *model)
 {
-    json_t *root = bf_model_to_json(pool->error, model);
-    const char *text = root ? bf_json_text(pool, root, LAYOUT) : NULL;
+    json_t *root = bf_encode_model(pool->error, model);
+    const char *text = root ? bf_json_text(pool, root, JSON_INDENT(1)) : NULL;
     json_decref(root);
     return text;
 }
@@ -81,7 +63,7 @@ static bendfit_model *decode(bf_error *error, json_t *root, const json_error_t *
                 problem->text);
         return NULL;
     }
-    bendfit_model *model = bf_model_from_json(error, root);
+    bendfit_model *model = bf_decode_model(error, root);
     json_decref(root);
     return model;
 }
@@ -106,7 +88,7 @@ static size_t read_some(void *buffer, size_t size, void *argument)
     source *s = argument;
     size_t count = fread(buffer, 1, size, s->file);
     if (ferror(s->file))
-        system_error(s->error, "read", s->path);
+        cannot_read(s->error, s->path);
     s->bytes += (double)count;
     return check_size(s->error, s->bytes) ? count : 0;
 }
@@ -115,7 +97,7 @@ bendfit_model *bf_load_file(bf_error *error, const char *path)
 {
     source s = {error, path, fopen(path, "rbe"), 0};
     if (!s.file) {
-        system_error(error, "read", path);
+        cannot_read(error, path);
         return NULL;
     }
     struct stat status;

@@ -7,18 +7,18 @@
 #include <lapacke.h>
 #include <math.h>
 
-enum { BLOCK_ROWS = 248, PANEL = 16, MAX_SHARES = 8 };
+enum { BLOCK_ROWS = 248, PANEL = 16, MAX_PARTS = 8 };
 
-/* Column-major, as LAPACK wants. */
-typedef struct folder {
+/* A triangle, and room to fold blocks of rows into it; column-major, as LAPACK wants. */
+typedef struct accumulator {
     int64_t width, pitch; /* pitch: of the block */
     double *triangle, *block, *work, *row, *scratch;
-} folder;
+} accumulator;
 
 typedef struct reduction {
     const bf_least_squares *problem;
-    int64_t shares;
-    folder folders[MAX_SHARES];
+    int64_t parts;
+    accumulator accumulators[MAX_PARTS];
 } reduction;
 
 static int64_t width_of(const bf_least_squares *problem)
@@ -26,19 +26,20 @@ static int64_t width_of(const bf_least_squares *problem)
     return problem->terms + problem->targets;
 }
 
-static folder new_folder(bf_pool *pool, const bf_least_squares *problem)
+static accumulator new_accumulator(bf_pool *pool, const bf_least_squares *problem)
 {
     int64_t width = width_of(problem);
-    return (folder){.width = width,
-                    .pitch = BLOCK_ROWS,
-                    .block = bf_doubles(pool, BLOCK_ROWS * width),
-                    .work = bf_doubles(pool, width * 2 * PANEL),
-                    .row = bf_doubles(pool, width),
-                    .scratch = bf_doubles(pool, problem->scratch)};
+    return (accumulator){.width = width,
+                         .pitch = BLOCK_ROWS,
+                         .block = bf_doubles(pool, BLOCK_ROWS * width),
+                         .work = bf_doubles(pool, width * 2 * PANEL),
+                         .row = bf_doubles(pool, width),
+                         .scratch = bf_doubles(pool, problem->scratch)};
 }
 
 /* Folds rows into the triangle and destroys them. The last `slanted` of them form a triangle. */
-static void fold(const folder *into, double *rows, int64_t count, int64_t slanted, int64_t pitch)
+static void fold(const accumulator *into, double *rows, int64_t count, int64_t slanted,
+                 int64_t pitch)
 {
     int width = (int)into->width, panel = (int)bf_clamp(width / 8, 1, PANEL);
     LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, width, (int)slanted, panel, into->triangle,
@@ -46,12 +47,12 @@ static void fold(const folder *into, double *rows, int64_t count, int64_t slante
                         into->work + into->width * PANEL);
 }
 
-static void fold_triangle(const folder *into, double *triangle)
+static void fold_triangle(const accumulator *into, double *triangle)
 {
     fold(into, triangle, into->width, into->width, into->width);
 }
 
-static void fill_block(const bf_least_squares *problem, const folder *into, bf_range rows,
+static void fill_block(const bf_least_squares *problem, const accumulator *into, bf_range rows,
                        int64_t stride)
 {
     for (int64_t i = 0; i < rows.count; i++) {
@@ -61,12 +62,12 @@ static void fill_block(const bf_least_squares *problem, const folder *into, bf_r
     }
 }
 
-static void reduce_share(void *argument, int64_t share, int seat)
+static void reduce_part(void *argument, int64_t part, int seat)
 {
     (void)seat;
     const reduction *all = argument;
-    const folder *own = &all->folders[share];
-    bf_range rows = bf_part(all->problem->rows, all->shares, share);
+    const accumulator *own = &all->accumulators[part];
+    bf_range rows = bf_part(all->problem->rows, all->parts, part);
     for (int64_t done = 0; done < rows.count; done += BLOCK_ROWS) {
         int64_t count = bf_min(BLOCK_ROWS, rows.count - done);
         fill_block(all->problem, own, (bf_range){rows.first + done, count}, 1);
@@ -75,7 +76,7 @@ static void reduce_share(void *argument, int64_t share, int seat)
 }
 
 /* Each process in turn sends its triangle, as a sum to which the others add zeros. */
-static void merge_processes(const bf_job *job, bf_pool *pool, const folder *into)
+static void merge_processes(const bf_job *job, bf_pool *pool, const accumulator *into)
 {
     int64_t size = into->width * into->width;
     double *own = bf_copy_doubles(pool, into->triangle, size), *sent = bf_doubles(pool, size);
@@ -93,22 +94,23 @@ static void merge_processes(const bf_job *job, bf_pool *pool, const folder *into
 static void reduce(const bf_job *job, bf_pool *pool, bf_least_squares *problem)
 {
     int64_t width = width_of(problem);
-    reduction all = {.problem = problem, .shares = 1};
-    while (all.shares < MAX_SHARES && problem->rows >= all.shares * (8 * width + 512))
-        all.shares *= 2;
-    for (int64_t share = 0; share < all.shares; share++) {
-        all.folders[share] = new_folder(pool, problem);
-        all.folders[share].triangle = share ? bf_doubles(pool, width * width) : problem->triangle;
+    reduction all = {.problem = problem, .parts = 1};
+    while (all.parts < MAX_PARTS && problem->rows >= all.parts * (8 * width + 512))
+        all.parts *= 2;
+    for (int64_t part = 0; part < all.parts; part++) {
+        all.accumulators[part] = new_accumulator(pool, problem);
+        all.accumulators[part].triangle =
+            part ? bf_doubles(pool, width * width) : problem->triangle;
     }
     if (!bf_ok(job->error))
         return;
     for (int64_t j = problem->free_terms; j < problem->terms && bf_rank(job) == 0; j++)
         problem->triangle[j * width + j] = sqrt(problem->ridge);
-    bf_crew_each(job->crew, all.shares, reduce_share, &all);
-    for (int64_t share = 1; share < all.shares; share++)
-        fold_triangle(&all.folders[0], all.folders[share].triangle);
+    bf_crew_each(job->crew, all.parts, reduce_part, &all);
+    for (int64_t part = 1; part < all.parts; part++)
+        fold_triangle(&all.accumulators[0], all.accumulators[part].triangle);
     if (job->processes)
-        merge_processes(job, pool, &all.folders[0]);
+        merge_processes(job, pool, &all.accumulators[0]);
 }
 
 static bool all_finite(const double *values, int64_t count)
@@ -153,7 +155,7 @@ static bool solve_by_svd(bf_pool *pool, bf_least_squares *problem, double *a, in
 /* With fewer rows than terms, the rows themselves are smaller than their triangle. */
 static void solve_wide(bf_pool *pool, bf_least_squares *problem)
 {
-    folder own = new_folder(pool, problem);
+    accumulator own = new_accumulator(pool, problem);
     own.block = bf_doubles(pool, own.width * own.width);
     own.pitch = own.width;
     if (own.block)
@@ -187,7 +189,7 @@ void bf_solve_normal_equations(const bf_least_squares *problem, double *b)
     LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', terms, 1, problem->triangle, width, b, terms);
 }
 
-static void find_leverages(const bf_least_squares *problem, const folder *own, bf_range rows,
+static void find_leverages(const bf_least_squares *problem, const accumulator *own, bf_range rows,
                            int64_t stride, double *leverages)
 {
     fill_block(problem, own, rows, stride);
@@ -206,7 +208,7 @@ bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, i
     if (!problem->triangle)
         return bf_ok(job->error);
     bf_pool pool = {.error = job->error};
-    folder own = new_folder(&pool, problem);
+    accumulator own = new_accumulator(&pool, problem);
     own.triangle = problem->triangle;
     double *ridge = bf_doubles(&pool, own.width * own.width);
     if (bf_ok(job->error) && problem->rank < problem->terms) {

@@ -3,8 +3,8 @@
  * grow with rows and a deficient rank gives the shortest solution. */
 #pragma once
 
-#include "base/job.h"
 #include "base/pool.h"
+#include "base/processes.h"
 #include "base/size.h"
 
 typedef struct bf_least_squares {

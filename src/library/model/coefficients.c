@@ -1,6 +1,8 @@
 #include "model/coefficients.h"
 
 #include "base/matrix.h"
+#include "model/linear_family.h"
+#include "model/network_family.h"
 
 typedef struct expansion {
     const bf_basis *basis;
@@ -59,31 +61,34 @@ static void add_term(const expansion *e, int64_t term, long double amount)
     spread(e, factors + first, BF_MAX_DEGREE - first, 0, amount);
 }
 
-static void convert_output(bendfit_model *model, const expansion *e, int64_t k,
+static void convert_output(const bendfit_model *model, const expansion *e, int64_t k,
                            const double *correction)
 {
-    const bendfit_column *column = &model->columns[model->inputs + k];
-    int64_t skipped = !model->basis.choice.intercept;
-    for (int64_t t = 0; t < model->basis.count; t++)
+    const bf_linear *linear = bf_linear_of(&model->core);
+    const bendfit_column *column = &model->link.targets[k];
+    int64_t skipped = !linear->basis.choice.intercept;
+    for (int64_t t = 0; t < linear->basis.count; t++)
         e->sums[t] = t ? 0 : column->shift;
-    for (int64_t t = 0, at = k; t < model->terms; t++, at += model->outputs) {
-        long double value = (long double)model->theta[at] + (correction ? correction[at] : 0);
+    for (int64_t t = 0, at = k; t < linear->terms; t++, at += model->outputs) {
+        long double value = (long double)model->core.theta[at] + (correction ? correction[at] : 0);
         add_term(e, t + skipped, value * column->scale);
     }
-    for (int64_t t = 0; t < model->terms; t++)
-        model->coefficients[t * model->outputs + k] = (double)e->sums[t + skipped];
+    for (int64_t t = 0; t < linear->terms; t++)
+        linear->coefficients[t * model->outputs + k] = (double)e->sums[t + skipped];
 }
 
-bool bf_find_coefficients(bendfit_model *model, const double *correction)
+bool bf_find_coefficients(bf_error *error, const bendfit_model *model, const double *correction)
 {
-    const bf_basis *basis = &model->basis;
+    if (!bf_linear_of(&model->core))
+        return true;
+    const bf_basis *basis = &bf_linear_of(&model->core)->basis;
     int64_t expanded = basis->choice.kind == BF_POLY ? basis->inputs : 0;
-    bf_pool pool = {.error = model->pool.error};
+    bf_pool pool = {.error = error};
     expansion e = {.basis = basis};
     e.powers = bf_allocate(&pool, expanded * basis->functions * basis->functions, sizeof *e.powers);
     e.sums = bf_allocate(&pool, basis->count, sizeof *e.sums);
     for (int64_t j = 0; e.sums && j < expanded; j++)
-        expand_input(&e, j, &model->columns[j]);
+        expand_input(&e, j, &model->columns.each[j]);
     for (int64_t k = 0; e.sums && k < model->outputs; k++)
         convert_output(model, &e, k, correction);
     bf_pool_free(&pool);
@@ -92,17 +97,18 @@ bool bf_find_coefficients(bendfit_model *model, const double *correction)
 
 void bf_read_layer(const bendfit_model *model, int l, const bendfit_buffer *weights)
 {
-    const bf_layer *layer = &model->network.layers[l];
+    const bf_network *network = bf_network_of(&model->core);
+    const bf_layer *layer = &network->layers[l];
     for (int64_t unit = 0; unit < layer->units; unit++) {
-        const bendfit_column *target =
-            l == model->network.depth ? &model->columns[model->inputs + unit] : NULL;
+        const bendfit_column *target = l == network->depth ? &model->link.targets[unit] : NULL;
         double scale = target ? target->scale : 1;
-        double bias = scale * model->theta[layer->biases + unit] + (target ? target->shift : 0);
+        double bias =
+            scale * model->core.theta[layer->biases + unit] + (target ? target->shift : 0);
         for (int64_t i = 0; i < layer->inputs; i++) {
-            double weight = scale * model->theta[bf_weight_at(layer, i, unit)];
+            double weight = scale * model->core.theta[bf_weight_at(layer, i, unit)];
             if (l == 0) {
-                weight *= model->factors[i];
-                bias -= weight * model->shifts[i];
+                weight *= model->columns.factors[i];
+                bias -= weight * model->columns.shifts[i];
             }
             *bf_place(weights, i, unit) = weight;
         }

@@ -9,7 +9,7 @@ static bool check_targets(bf_error *error, const bendfit_model *model, const ben
     *total = 0;
     for (int64_t i = 0; i < data->y.rows; i++) {
         for (int64_t k = 0; k < model->outputs; k++) {
-            bendfit_column plain = {.name = model->columns[model->inputs + k].name};
+            bendfit_column plain = {.name = model->link.targets[k].name};
             if (!bf_check_value(error, i, &plain, bf_at(&data->y, i, k)))
                 return false;
         }

@@ -1,7 +1,6 @@
 #include "model/interval.h"
 
 #include "base/matrix.h"
-#include "model/predict.h"
 
 #include <stdlib.h>
 
@@ -40,9 +39,10 @@ static void keep(bendfit_model *model, int64_t output, double *errors, int64_t c
             errors[bf_min(count, bf_divide_up((i + 1) * (count + 1), kept + 1)) - 1];
 }
 
-bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_rows *rows,
-                  const double *predictions, const double *leverages)
+bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_predictions *held_out,
+                  const double *leverages)
 {
+    const bf_rows *rows = &held_out->rows;
     int64_t stride = bf_max(1, bf_divide_up((int64_t)rows->total, MOST_USED));
     int64_t places = 0, first = bf_items_before(job, bf_divide_up(rows->count, stride), &places);
     bf_pool pool = {.error = job->error};
@@ -50,7 +50,7 @@ bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_rows *rows,
     double *errors = bf_doubles(&pool, 2 * places);
     for (int64_t k = 0; errors && k < model->outputs; k++) {
         bf_zero(errors, 2 * places);
-        list_errors(rows, predictions, leverages, k, stride, errors + first,
+        list_errors(rows, held_out->values, leverages, k, stride, errors + first,
                     errors + places + first);
         bf_sum(job, errors, 2 * places);
         int64_t count = 0;
@@ -78,15 +78,13 @@ bool bf_interval(bf_error *error, const bendfit_model *model, const bendfit_matr
                        100 * level, ceil(level / (1 - level) - 1e-9),
                        (long long)model->score_count);
     for (int64_t i = 0; i < x->rows; i++) {
-        double away =
-            1 + 5 * bf_distance_outside(model, x->data + i * x->row_stride, x->column_stride);
+        double away = 1 + 5 * bf_distance_outside(&model->columns, x->data + i * x->row_stride,
+                                                  x->column_stride);
         for (int64_t k = 0; k < model->outputs; k++) {
-            const bendfit_column *column = &model->columns[model->inputs + k];
-            double half = column->scale * model->scores[k * model->score_count + rank - 1];
+            double half = away * away * model->scores[k * model->score_count + rank - 1];
             double value = *bf_place(y, i, k);
-            half *= away * away;
-            *bf_place(lower, i, k) = column->logarithm ? value * exp(-half) : value - half;
-            *bf_place(upper, i, k) = column->logarithm ? value * exp(half) : value + half;
+            *bf_place(lower, i, k) = bf_link_moved(&model->link.targets[k], value, -half);
+            *bf_place(upper, i, k) = bf_link_moved(&model->link.targets[k], value, half);
         }
     }
     return true;

@@ -4,12 +4,12 @@
  * relative one. At a distance d outside the training inputs it is widened by (1 + 5 d)^2. */
 #pragma once
 
-#include "model/model.h"
+#include "model/score.h"
 
 /* Stores the errors of held-out predictions. With `leverages` the predictions are instead those of
  * a linear smoother on its own rows. Rows of weight 0 do not count. */
-bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_rows *rows,
-                  const double *predictions, const double *leverages);
+bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_predictions *held_out,
+                  const double *leverages);
 
 /* From predictions y at x. */
 bool bf_interval(bf_error *error, const bendfit_model *model, const bendfit_matrix *x, double level,

@@ -1,11 +1,27 @@
-/* f(u) = sum_t theta_t term_t(u), and its derivatives by the inputs. */
+#include "model/linear_family.h"
+
 #include "base/matrix.h"
 #include "linalg/blas.h"
-#include "model/model.h"
 
-static int64_t tile_rows(const bendfit_model *model)
+bool bf_core_as_linear(bf_pool *pool, bf_core *core, bf_basis_choice choice)
 {
-    return bf_clamp(4096 / model->basis.count, 4, 256);
+    bf_linear *linear = core->data = bf_allocate(pool, 1, sizeof *linear);
+    if (!linear || !bf_basis_new(pool, &linear->basis, choice, core->inputs))
+        return false;
+    linear->terms = linear->basis.count - !choice.intercept;
+    core->tile_rows = bf_clamp(4096 / linear->basis.count, 4, 256);
+    return bf_core_of_terms(pool, core, &bf_linear_family, linear->terms, 1) &&
+           (linear->coefficients = bf_doubles(pool, core->size));
+}
+
+const bf_linear *bf_linear_of(const bf_core *core)
+{
+    return core->family == &bf_linear_family ? core->data : NULL;
+}
+
+static const bf_basis *basis_of(const bf_core *core)
+{
+    return &((const bf_linear *)core->data)->basis;
 }
 
 static int64_t table_size(const bf_basis *basis)
@@ -13,26 +29,26 @@ static int64_t table_size(const bf_basis *basis)
     return basis->inputs * basis->functions;
 }
 
-static int64_t scratch(const bendfit_model *model, int64_t rows)
+static int64_t scratch(const bf_core *core, int64_t rows)
 {
-    return 3 * table_size(&model->basis) + (rows + 1) * model->basis.count;
+    return 3 * table_size(basis_of(core)) + (rows + 1) * basis_of(core)->count;
 }
 
-static double coefficient(const bendfit_model *model, int64_t term, int64_t output)
+static double coefficient(const bf_core *core, int64_t term, int64_t output)
 {
-    int64_t row = term - !model->basis.choice.intercept;
-    return row < 0 ? 0 : model->theta[row * model->outputs + output];
+    int64_t row = term - !basis_of(core)->choice.intercept;
+    return row < 0 ? 0 : core->theta[row * core->outputs + output];
 }
 
 /* Reverse differentiation down the chain of terms. */
-static void differentiate(const bendfit_model *model, const double *tables, const double *values,
+static void differentiate(const bf_core *core, const double *tables, const double *values,
                           int64_t output, double *restrict pull, double *restrict slopes)
 {
-    const bf_basis *basis = &model->basis;
-    bf_zero(slopes, model->inputs);
+    const bf_basis *basis = basis_of(core);
+    bf_zero(slopes, core->inputs);
     pull[0] = 0;
-    const double *theta = model->theta + output;
-    for (int64_t t = !basis->choice.intercept; t < basis->count; t++, theta += model->outputs)
+    const double *theta = core->theta + output;
+    for (int64_t t = !basis->choice.intercept; t < basis->count; t++, theta += core->outputs)
         pull[t] = *theta;
     const double *derivatives = tables + table_size(basis);
     for (int64_t t = basis->count - 1; t > 0; t--) {
@@ -46,8 +62,8 @@ static void differentiate(const bendfit_model *model, const double *tables, cons
 
 static void evaluate(const bf_query *query)
 {
-    const bendfit_model *model = query->model;
-    const bf_basis *basis = &model->basis;
+    const bf_core *core = query->core;
+    const bf_basis *basis = basis_of(core);
     double *tables = query->scratch, *pull = tables + 3 * table_size(basis);
     double *values = pull + basis->count;
     bool plain = bf_basis_is_plain(basis->choice);
@@ -59,19 +75,19 @@ static void evaluate(const bf_query *query)
         bf_basis_values(basis, u, tables, values + i * basis->count);
         if (!query->jacobian)
             continue;
-        int64_t size = model->outputs * model->inputs;
+        int64_t size = core->outputs * core->inputs;
         double *slopes = query->jacobian + i * size;
         if (!differentiating) {
             bf_copy(slopes, query->jacobian, size);
             continue;
         }
 
-        for (int64_t k = 0; k < model->outputs; k++)
-            differentiate(model, tables, values + i * basis->count, k, pull,
-                          slopes + k * model->inputs);
+        for (int64_t k = 0; k < core->outputs; k++)
+            differentiate(core, tables, values + i * basis->count, k, pull,
+                          slopes + k * core->inputs);
     }
-    bf_combine_columns(query->rows, model->outputs, model->terms,
-                       (bf_operand){values + !basis->choice.intercept, basis->count}, model->theta,
+    bf_combine_columns(query->rows, core->outputs, basis->count - !basis->choice.intercept,
+                       (bf_operand){values + !basis->choice.intercept, basis->count}, core->theta,
                        query->y);
 }
 
@@ -91,19 +107,59 @@ static double second_derivative(const bf_basis *basis, const double *tables, int
 static bool hessian(bf_error *error, const bf_query *query, double *out)
 {
     (void)error;
-    const bendfit_model *model = query->model;
-    const bf_basis *basis = &model->basis;
+    const bf_core *core = query->core;
+    const bf_basis *basis = basis_of(core);
     bf_basis_tables(basis, query->x, 2, query->scratch);
     for (int64_t t = 1; t < basis->count; t++)
         for (int64_t p = t; p > 0; p = basis->terms[p].parent)
             for (int64_t q = t; q > 0; q = basis->terms[q].parent) {
                 int64_t a = basis->terms[p].input, b = basis->terms[q].input;
                 double value = second_derivative(basis, query->scratch, t, a, b);
-                for (int64_t k = 0; k < model->outputs; k++)
-                    out[(k * model->inputs + a) * model->inputs + b] +=
-                        coefficient(model, t, k) * value;
+                for (int64_t k = 0; k < core->outputs; k++)
+                    out[(k * core->inputs + a) * core->inputs + b] +=
+                        coefficient(core, t, k) * value;
             }
     return true;
 }
 
-const bf_family bf_linear_family = {"linear", tile_rows, scratch, NULL, evaluate, hessian};
+static void describe(const bf_core *core, bendfit_shape *shape)
+{
+    const bf_linear *linear = core->data;
+    shape->basis = bf_basis_name((int)linear->basis.choice.kind);
+    shape->order = linear->basis.choice.order;
+    shape->intercept = linear->basis.choice.intercept;
+    shape->terms = linear->terms;
+}
+
+static json_t *encode(const bf_core *core)
+{
+    const bf_linear *linear = core->data;
+    bf_basis_choice choice = linear->basis.choice;
+    return json_pack("{ss sI sb so}", "basis", bf_basis_name((int)choice.kind), "order",
+                     (json_int_t)choice.order, "intercept", choice.intercept, "coefficients",
+                     bf_json_numbers(linear->coefficients, core->size, true));
+}
+
+static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shape, bf_core *core)
+{
+    (void)families;
+    const char *name = NULL;
+    json_int_t order = 0;
+    int intercept = 0, kind = 0;
+    json_t *coefficients = NULL;
+    if (!bf_json_unpack(pool->error, shape, "shape", "{ss sI sb so}", "basis", &name, "order",
+                        &order, "intercept", &intercept, "coefficients", &coefficients))
+        return false;
+    while (bf_basis_name(kind) && strcmp(name, bf_basis_name(kind)) != 0)
+        kind++;
+    if (!bf_basis_name(kind) || order < 1 ||
+        order > (kind == BF_POLY ? BF_MAX_DEGREE : BF_MAX_ORDER))
+        return bf_damaged(pool->error, "basis", "is not one that this release knows");
+    return bf_core_as_linear(pool, core,
+                             (bf_basis_choice){(bf_basis_kind)kind, order, intercept}) &&
+           bf_json_read(pool->error, coefficients, "coefficients", core->size, true,
+                        bf_linear_of(core)->coefficients);
+}
+
+const bf_family bf_linear_family = {"linear", scratch, NULL,     evaluate, hessian,
+                                    NULL,     NULL,    describe, encode,   decode};

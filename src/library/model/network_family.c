@@ -1,31 +1,80 @@
-/* A network's predictions and its derivatives by the inputs. */
+#include "model/network_family.h"
+
 #include "base/matrix.h"
-#include "engine/engine.h"
-#include "model/model.h"
+#include "engine/pass.h"
 
-static int64_t tile_rows(const bendfit_model *model)
+bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, int activation)
 {
-    return bf_tile_rows(&model->network);
+    bf_network *network = core->data = bf_allocate(pool, 1, sizeof *network);
+    if (!network ||
+        !bf_network_shape(pool->error, network, core->inputs, hidden, core->outputs, activation))
+        return false;
+    core->family = &bf_network_family;
+    core->size = network->size;
+    core->parameters = network->parameters;
+    core->tile_rows = bf_tile_rows(network);
+    for (int l = 0; l <= network->depth - network->single_output; l++)
+        core->needs_guard |=
+            !bf_blas_unguarded(network->layers[l].span, network->layers[l].inputs + 1);
+    return (core->theta = bf_doubles(pool, core->size)) != NULL;
 }
 
-static int64_t scratch(const bendfit_model *model, int64_t rows)
+const bf_network *bf_network_of(const bf_core *core)
 {
-    return bf_tile_doubles(&model->network, rows) + rows * bf_whole_lines(model->inputs);
+    return core->family == &bf_network_family ? core->data : NULL;
 }
 
-static const double *prepare(const bendfit_model *model, bf_pool *pool)
+static void add_units(bf_core *sum, int64_t first, const bf_core *member, double share)
 {
-    double *transposed = bf_doubles(pool, model->network.transposed_size);
+    const bf_layer *to = bf_network_of(sum)->layers, *from = bf_network_of(member)->layers;
+    for (int64_t j = 0; j <= sum->inputs; j++)
+        bf_copy(sum->theta + bf_weight_at(to, j, first), member->theta + bf_weight_at(from, j, 0),
+                from->units);
+    for (int64_t k = 0; k < sum->outputs; k++) {
+        for (int64_t unit = 0; unit < from->units; unit++)
+            sum->theta[bf_weight_at(to + 1, first + unit, k)] =
+                share * member->theta[bf_weight_at(from + 1, unit, k)];
+        sum->theta[to[1].biases + k] += share * member->theta[from[1].biases + k];
+    }
+}
+
+bool bf_merge_networks(bf_pool *pool, const bf_core *members, const double *shares, int64_t count,
+                       bf_core *sum)
+{
+    bf_widths hidden = {.depth = 1};
+    for (int64_t i = 0; i < count; i++) {
+        const bf_network *network = bf_network_of(&members[i]);
+        if (!network || network->depth > 1 ||
+            network->activation != bf_network_of(members)->activation)
+            return false;
+        hidden.units[0] += network->layers[0].units;
+    }
+    if (!bf_core_as_network(pool, sum, &hidden, bf_network_of(members)->activation))
+        return false;
+    for (int64_t i = 0, first = 0; i < count; first += bf_network_of(&members[i++])->layers->units)
+        add_units(sum, first, &members[i], shares[i]);
+    return true;
+}
+
+static int64_t scratch(const bf_core *core, int64_t rows)
+{
+    return bf_tile_doubles(core->data, rows) + rows * bf_padded(core->inputs);
+}
+
+static const void *prepare(const bf_core *core, bf_pool *pool)
+{
+    const bf_network *network = core->data;
+    double *transposed = bf_doubles(pool, network->transposed_size);
     if (transposed)
-        bf_network_transpose(&model->network, 0, model->theta, transposed);
+        bf_network_transpose(network, 0, core->theta, transposed);
     return transposed;
 }
 
 static bf_pass forward(const bf_query *query, bf_tile *tile)
 {
-    const bendfit_model *model = query->model;
-    bf_tile_place(tile, &model->network, query->rows, query->scratch);
-    bf_pass pass = {&model->network, query->kernels,           tile,       model->theta,
+    const bf_core *core = query->core;
+    bf_tile_place(tile, core->data, query->rows, query->scratch);
+    bf_pass pass = {core->data,      query->kernels,           tile,       core->theta,
                     query->prepared, {query->x, query->pitch}, query->rows};
     bf_forward(&pass);
     return pass;
@@ -33,8 +82,8 @@ static bf_pass forward(const bf_query *query, bf_tile *tile)
 
 static void evaluate(const bf_query *query)
 {
-    const bf_network *network = &query->model->network;
-    int64_t inputs = query->model->inputs, outputs = query->model->outputs;
+    const bf_network *network = query->core->data;
+    int64_t inputs = query->core->inputs, outputs = query->core->outputs;
     bf_tile tile;
     bf_pass pass = forward(query, &tile);
     for (int64_t k = 0; k < outputs; k++)
@@ -44,8 +93,8 @@ static void evaluate(const bf_query *query)
     for (int64_t k = 0; query->jacobian && k < outputs; k++) {
         double *slopes = query->scratch + bf_tile_doubles(network, query->rows);
         bf_differentiate(&pass, k);
-        bf_pull_back(&pass, 0, slopes, bf_whole_lines(inputs));
-        bendfit_matrix padded = {slopes, query->rows, inputs, bf_whole_lines(inputs), 1};
+        bf_pull_back(&pass, 0, slopes, bf_padded(inputs));
+        bendfit_matrix padded = {slopes, query->rows, inputs, bf_padded(inputs), 1};
         bf_read_rows(&padded, (bf_range){0, query->rows}, query->jacobian + k * inputs,
                      outputs * inputs);
     }
@@ -77,7 +126,8 @@ static void add_curvature(const bf_pass *pass, int l, const double *tangents, in
     const bf_layer *layer = &pass->network->layers[l];
     const bf_activation *activation = &pass->kernels->activations[pass->network->activation];
     for (int64_t u = 0; u < layer->units; u++) {
-        double curvature = pass->tile->delta[l][u] * activation->bend(pass->tile->values[l][u]);
+        double curvature =
+            pass->tile->delta[l][u] * activation->curvature(pass->tile->values[l][u]);
         for (int64_t j = 0; j < inputs; j++)
             work[j * layer->pitch + u] = curvature * tangents[j * layer->pitch + u];
     }
@@ -89,12 +139,12 @@ static void add_curvature(const bf_pass *pass, int l, const double *tangents, in
 
 static bool hessian(bf_error *error, const bf_query *query, double *out)
 {
-    const bf_network *network = &query->model->network;
+    const bf_network *network = query->core->data;
     const bf_activation *activation = &query->kernels->activations[network->activation];
-    if (!activation->bend)
+    if (!activation->curvature)
         return bf_fail(error, BENDFIT_ERROR_ARGUMENT,
                        "a %s network has kinks, and so no second derivative", activation->name);
-    int64_t inputs = query->model->inputs;
+    int64_t inputs = query->core->inputs;
     bf_pool pool = {.error = error};
     double *memory = bf_doubles(&pool, inputs * network->values);
     double *work = bf_doubles(&pool, inputs * network->values);
@@ -103,7 +153,7 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
         bf_tile tile;
         bf_pass pass = forward(query, &tile);
         find_tangents(&pass, inputs, tangents, memory, work);
-        for (int64_t k = 0; k < query->model->outputs; k++) {
+        for (int64_t k = 0; k < query->core->outputs; k++) {
             bf_differentiate(&pass, k);
             for (int l = 0; l < network->depth; l++)
                 add_curvature(&pass, l, tangents[l], inputs, work, out + k * inputs * inputs);
@@ -113,4 +163,53 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
     return bf_ok(error);
 }
 
-const bf_family bf_network_family = {"network", tile_rows, scratch, prepare, evaluate, hessian};
+static void get(const bf_core *core, double *flat)
+{
+    bf_network_pack(core->data, core->theta, flat);
+}
+
+static void set(bf_core *core, const double *flat)
+{
+    bf_network_unpack(core->data, flat, core->theta);
+}
+
+static void describe(const bf_core *core, bendfit_shape *shape)
+{
+    const bf_network *network = core->data;
+    shape->activation = bf_activation_name(network->activation);
+    for (; shape->layers < network->depth; shape->layers++)
+        shape->hidden[shape->layers] = network->layers[shape->layers].units;
+}
+
+static json_t *encode(const bf_core *core)
+{
+    const bf_network *network = core->data;
+    json_t *widths = json_array();
+    for (int l = 0; l < network->depth; l++)
+        widths = bf_json_append(widths, json_integer(network->layers[l].units));
+    return json_pack("{ss so}", "activation", bf_activation_name(network->activation), "hidden",
+                     widths);
+}
+
+static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shape, bf_core *core)
+{
+    (void)families;
+    const char *activation = NULL;
+    json_t *widths = NULL;
+    if (!bf_json_unpack(pool->error, shape, "shape", "{ss so}", "activation", &activation, "hidden",
+                        &widths))
+        return false;
+    if (bf_find_activation(activation) < 0)
+        return bf_damaged(pool->error, "activation", "is not one that this release knows");
+    bf_widths hidden = {.depth = (int)bf_min((int64_t)json_array_size(widths), INT16_MAX)};
+    bool valid = hidden.depth >= 1 && hidden.depth <= BENDFIT_MAX_LAYERS;
+    for (int l = 0; valid && l < hidden.depth; l++) {
+        hidden.units[l] = json_integer_value(json_array_get(widths, (size_t)l));
+        valid = hidden.units[l] >= 1;
+    }
+    return valid ? bf_core_as_network(pool, core, &hidden, bf_find_activation(activation))
+                 : bf_damaged(pool->error, "hidden", "is not a list of 1 to 16 widths");
+}
+
+const bf_family bf_network_family = {"network", scratch, prepare,  evaluate, hessian,
+                                     get,       set,     describe, encode,   decode};

@@ -12,22 +12,8 @@ int64_t bf_row_doubles(const bendfit_model *model);
 bool bf_predict_row(bf_error *error, const struct bf_kernels *kernels, const bendfit_model *model,
                     double *memory, const double *x, double *y, double *jacobian);
 
-/* Whether one row's BLAS calls need bf_blas_enter. */
-bool bf_row_needs_guard(const bendfit_model *model);
-
 bool bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian);
 
 /* Writes rows x outputs predictions for samples, in scaled units. */
 bool bf_predict_samples(const bf_job *job, const bendfit_model *model, const bf_rows *rows,
                         double *predictions);
-
-/* The weighted mean square error of such predictions over all processes: in the units of the
- * model's targets or, with a null model, in scaled units. */
-double bf_mean_square_error(const bf_job *job, const bendfit_model *model, const bf_rows *rows,
-                            const double *predictions);
-
-/* Predicts, and returns that error in the user's units. */
-double bf_error_on(const bf_job *job, const bendfit_model *model, const bf_rows *rows);
-
-/* How far a row lies outside the box of the training inputs, in units of the box's sides. */
-double bf_distance_outside(const bendfit_model *model, const double *x, int64_t stride);

@@ -1,6 +1,7 @@
 #include "model/scaling.h"
 
 #include "base/matrix.h"
+#include "model/columns.h"
 
 #include <float.h>
 
@@ -61,9 +62,7 @@ static void find_moments(void *argument, int64_t part, int seat)
 
 static survey new_survey(const bf_job *job, bf_pool *pool, const bf_rows *rows)
 {
-    survey s = {.rows = rows,
-                .stride =
-                    bf_whole_lines(rows->samples->inputs + 2 + rows->samples->outputs) + BF_LINE};
+    survey s = {.rows = rows, .stride = bf_padded(rows->samples->pitch) + BF_CACHE_LINE};
     s.parts = bf_light_parts(rows->count, rows->samples->pitch);
     s.first = bf_doubles(pool, bf_max(s.parts, bf_ranks(job)) * s.stride);
     s.second = bf_doubles(pool, bf_max(s.parts, bf_ranks(job)) * s.stride);
@@ -81,7 +80,7 @@ static void merge_extremes(const survey *s, int64_t parts)
 }
 
 /* Turns the first part of `values` into one part for each process. */
-static void share_with_processes(const bf_job *job, double *values, int64_t stride)
+static void gather_from_processes(const bf_job *job, double *values, int64_t stride)
 {
     memmove(values + bf_rank(job) * stride, values, (size_t)stride * sizeof *values);
     for (int rank = 0; rank < bf_ranks(job); rank++)
@@ -94,8 +93,8 @@ static void survey_extremes(const bf_job *job, survey *s)
 {
     bf_crew_each(job->crew, s->parts, find_extremes, s);
     merge_extremes(s, s->parts);
-    share_with_processes(job, s->first, s->stride);
-    share_with_processes(job, s->second, s->stride);
+    gather_from_processes(job, s->first, s->stride);
+    gather_from_processes(job, s->second, s->stride);
     merge_extremes(s, bf_ranks(job));
 }
 
@@ -110,17 +109,12 @@ static void survey_moments(const bf_job *job, survey *s)
     bf_sum(job, s->second, s->stride);
 }
 
-/* Where a column lies in a row of the samples. */
-static int64_t place_of(const bf_samples *samples, int64_t column)
-{
-    return column + (column >= samples->inputs);
-}
-
 static void widen(const survey *s, bendfit_column *columns)
 {
     const bf_samples *samples = s->rows->samples;
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
-        double low = s->first[place_of(samples, j)], high = s->second[place_of(samples, j)];
+        double low = s->first[bf_place_in_row(samples, j)],
+               high = s->second[bf_place_in_row(samples, j)];
         if (columns[j].logarithm) { /* with room for the rounding of log and exp */
             low = exp(low - 2 * DBL_EPSILON * (1 + fabs(low)));
             high = fmin(DBL_MAX, exp(high + 2 * DBL_EPSILON * (1 + fabs(high))));
@@ -163,7 +157,7 @@ static void learn(const bf_job *job, survey *s, bf_scale inputs, bf_scale target
     int64_t count = samples->inputs + samples->outputs;
     survey_extremes(job, s);
     for (int64_t j = 0; j < count; j++) {
-        int64_t at = place_of(samples, j);
+        int64_t at = bf_place_in_row(samples, j);
         scale_by_extremes(&columns[j], j < samples->inputs ? inputs : targets, s->first[at],
                           s->second[at]);
         columns[j].low = INFINITY;
@@ -178,8 +172,8 @@ static void learn(const bf_job *job, survey *s, bf_scale inputs, bf_scale target
     for (int64_t j = 0; j < count; j++) {
         if ((j < samples->inputs ? inputs : targets) != BF_SCALE_STANDARD)
             continue;
-        double mean = s->first[place_of(samples, j)] / s->rows->weight;
-        double variance = s->second[place_of(samples, j)] / s->rows->weight - mean * mean;
+        double mean = s->first[bf_place_in_row(samples, j)] / s->rows->weight;
+        double variance = s->second[bf_place_in_row(samples, j)] / s->rows->weight - mean * mean;
         columns[j].shift += columns[j].scale * mean;
         columns[j].scale *= sqrt(fmax(variance, DBL_EPSILON));
     }
@@ -215,10 +209,11 @@ bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_sampl
     bf_rows rows = {.samples = samples, .count = samples->rows};
     survey s = new_survey(job, &pool, &rows);
     if (bf_ok(job->error)) {
-        s.factor[samples->inputs] = s.factor[samples->pitch - 1] = 1;
+        for (int64_t at = 0; at < samples->pitch; at++) /* what is no column stays */
+            s.factor[at] = 1;
         for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
-            s.middle[place_of(samples, j)] = columns[j].shift;
-            s.factor[place_of(samples, j)] = bf_factor(&columns[j]);
+            s.middle[bf_place_in_row(samples, j)] = columns[j].shift;
+            s.factor[bf_place_in_row(samples, j)] = bf_factor(&columns[j]);
         }
         bf_crew_each(job->crew, s.parts, scale_part, &s);
     }

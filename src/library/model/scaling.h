@@ -1,9 +1,7 @@
-/* The map between the user's units and scaled units, column by column. */
+/* Learning each column's scaling from samples, and applying it to them. */
 #pragma once
 
 #include "engine/samples.h"
-
-#include <math.h>
 
 typedef enum bf_scale {
     BF_SCALE_STANDARD, /* mean 0, deviation 1 */
@@ -22,20 +20,3 @@ bool bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *col
 
 /* Scales samples whose logarithms are taken. */
 bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_samples *samples);
-
-/* The scaled value's change for a unit change in the value, or in its logarithm. */
-static inline double bf_factor(const bendfit_column *column)
-{
-    return column->scale > 0 ? 1 / column->scale : 0;
-}
-
-static inline double bf_scaled(const bendfit_column *column, double value)
-{
-    return ((column->logarithm ? log(value) : value) - column->shift) * bf_factor(column);
-}
-
-static inline double bf_unscaled(const bendfit_column *column, double scaled)
-{
-    double value = column->shift + column->scale * scaled;
-    return column->logarithm ? exp(value) : value;
-}

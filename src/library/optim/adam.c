@@ -16,16 +16,10 @@ typedef struct update {
     bf_adam_step step;
 } update;
 
-static int64_t vectors(const bf_solver_settings *settings)
-{
-    (void)settings;
-    return 2;
-}
-
 static void apply_between(const bf_descent *descent, const bf_adam_step *step, int64_t first,
                           int64_t end)
 {
-    const bf_objective *objective = descent->objective;
+    const bf_objective *objective = descent->problem.objective;
     double *mean = descent->state->vectors + first;
     objective->job->kernels->adam(step, descent->gradient + first, mean, mean + objective->size,
                                   descent->state->theta + first, end - first);
@@ -35,7 +29,7 @@ static void apply(void *argument, bf_range range)
 {
     const update *u = argument;
     int64_t end = range.first + range.count;
-    int64_t head = bf_clamp(u->descent->objective->head, range.first, end);
+    int64_t head = bf_clamp(u->descent->problem.head, range.first, end);
     bf_adam_step step = u->step;
     apply_between(u->descent, &step, range.first, head);
     step.rate *= u->descent->settings.head_rate;
@@ -44,10 +38,9 @@ static void apply(void *argument, bf_range range)
 
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
-    bf_objective *objective = descent->objective;
+    bf_objective *objective = descent->problem.objective;
     double *theta = descent->state->theta, *numbers = descent->state->numbers;
-    double loss = objective->loss(objective, theta, batch, descent->gradient);
-    bf_penalty(objective, descent->settings.l2, theta, descent->gradient);
+    double loss = objective->evaluate(objective, theta, batch, descent->gradient).loss;
 
     numbers[MEAN_WEIGHT] = MEAN_DECAY * numbers[MEAN_WEIGHT] + (1 - MEAN_DECAY);
     numbers[SQUARE_WEIGHT] = SQUARE_DECAY * numbers[SQUARE_WEIGHT] + (1 - SQUARE_DECAY);
@@ -58,4 +51,9 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     return loss;
 }
 
-const bf_solver bf_adam = {.name = "adam", .stochastic = true, .vectors = vectors, .step = step};
+const bf_solver bf_adam = {.name = "adam",
+                           .stochastic = true,
+                           .vectors = 2,
+                           .rate = 0.003,
+                           .epoch_work = bf_stochastic_work,
+                           .step = step};

@@ -6,39 +6,38 @@
 
 #include <math.h>
 
-enum { BLOCK_LINES = 256, MAX_SHARES = 8 };
+enum { BLOCK_LINES = 256, MAX_PARTS = 8 };
 static const double MAX_BYTES = 4e9;
 
 struct bf_gauss_newton {
-    bf_objective *objective;
+    bf_residuals *residuals;
     const double *theta;
     bool dual;
     int64_t order;      /* of the system */
     int64_t side;       /* of `gram`, which in the first form is [J r]' [J r] */
     int64_t pitch;      /* between lines of [J r] */
     int64_t block_rows; /* of the table, in one block of lines */
-    int64_t shares;
-    double *lines[MAX_SHARES], *gram[MAX_SHARES];
+    int64_t parts;
+    double *lines[MAX_PARTS], *gram[MAX_PARTS];
     double *factor, *gradient, *work; /* gradient: J'r */
 };
 
-bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool)
+bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
 {
-    int64_t unknowns = objective->unknowns, rows = objective->all.count;
-    bf_gauss_newton plan = {.objective = objective,
-                            .pitch = bf_whole_lines(unknowns + 1) + BF_LINE};
-    plan.dual = !objective->job->processes && objective->residuals < (double)unknowns;
-    plan.order = plan.dual ? rows * objective->per_row : unknowns;
+    int64_t unknowns = residuals->unknowns, rows = residuals->rows;
+    bf_gauss_newton plan = {.residuals = residuals, .pitch = bf_padded(unknowns + 1) + BF_LANES};
+    plan.dual = !residuals->job->processes && residuals->count < (double)unknowns;
+    plan.order = plan.dual ? rows * residuals->per_row : unknowns;
     plan.side = plan.dual ? plan.order : unknowns + 1;
-    plan.block_rows = plan.dual ? rows : bf_divide_up(BLOCK_LINES, objective->per_row);
-    plan.shares = 1;
-    while (!plan.dual && plan.shares < (unknowns > 2048 ? 2 : MAX_SHARES) &&
-           rows >= plan.shares * plan.shares * 2 * plan.block_rows)
-        plan.shares *= 2;
+    plan.block_rows = plan.dual ? rows : bf_divide_up(BLOCK_LINES, residuals->per_row);
+    plan.parts = 1;
+    while (!plan.dual && plan.parts < (unknowns > 2048 ? 2 : MAX_PARTS) &&
+           rows >= plan.parts * plan.parts * 2 * plan.block_rows)
+        plan.parts *= 2;
 
     double square = (double)plan.side * (double)plan.side;
-    double block = (double)(plan.block_rows * objective->per_row) * (double)plan.pitch;
-    double bytes = sizeof(double) * ((double)plan.shares * (square + block) + square);
+    double block = (double)(plan.block_rows * residuals->per_row) * (double)plan.pitch;
+    double bytes = sizeof(double) * ((double)plan.parts * (square + block) + square);
     if (bytes > MAX_BYTES) {
         bf_fail(
             pool->error, BENDFIT_ERROR_MEMORY,
@@ -47,9 +46,9 @@ bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool)
             bytes, (long long)unknowns, MAX_BYTES);
         return NULL;
     }
-    for (int64_t share = 0; share < plan.shares; share++) {
-        plan.lines[share] = bf_doubles(pool, (int64_t)block);
-        plan.gram[share] = bf_doubles(pool, (int64_t)square);
+    for (int64_t part = 0; part < plan.parts; part++) {
+        plan.lines[part] = bf_doubles(pool, (int64_t)block);
+        plan.gram[part] = bf_doubles(pool, (int64_t)square);
     }
     plan.factor = bf_doubles(pool, (int64_t)square);
     plan.gradient = bf_doubles(pool, unknowns);
@@ -62,36 +61,36 @@ bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool)
 
 static void linearise(const bf_gauss_newton *system, int seat, bf_range rows, double *lines)
 {
-    bf_objective *objective = system->objective;
-    for (int64_t done = 0; done < rows.count; done += objective->tile_rows) {
-        bf_range tile = {rows.first + done, bf_min(objective->tile_rows, rows.count - done)};
-        objective->linearise(objective, seat, system->theta, tile,
-                             lines + done * objective->per_row * system->pitch, system->pitch);
+    bf_residuals *residuals = system->residuals;
+    for (int64_t done = 0; done < rows.count; done += residuals->tile_rows) {
+        bf_range tile = {rows.first + done, bf_min(residuals->tile_rows, rows.count - done)};
+        residuals->linearise(residuals, seat, system->theta, tile,
+                             lines + done * residuals->per_row * system->pitch, system->pitch);
     }
 }
 
-static void sum_share(void *argument, int64_t share, int seat)
+static void sum_part(void *argument, int64_t part, int seat)
 {
     const bf_gauss_newton *system = argument;
-    bf_range rows = bf_part(system->objective->all.count, system->shares, share);
-    bf_zero(system->gram[share], system->side * system->side);
+    bf_range rows = bf_part(system->residuals->rows, system->parts, part);
+    bf_zero(system->gram[part], system->side * system->side);
     for (int64_t done = 0; done < rows.count; done += system->block_rows) {
         bf_range block = {rows.first + done, bf_min(system->block_rows, rows.count - done)};
-        linearise(system, seat, block, system->lines[share]);
-        bf_add_column_gram(system->side, block.count * system->objective->per_row,
-                           (bf_operand){system->lines[share], system->pitch}, system->gram[share]);
+        linearise(system, seat, block, system->lines[part]);
+        bf_add_column_gram(system->side, block.count * system->residuals->per_row,
+                           (bf_operand){system->lines[part], system->pitch}, system->gram[part]);
     }
 }
 
 static void form_primal(bf_gauss_newton *system)
 {
-    const bf_job *job = system->objective->job;
+    const bf_job *job = system->residuals->job;
     int64_t side = system->side;
-    bf_crew_each(job->crew, system->shares, sum_share, system);
-    for (int64_t share = 1; share < system->shares; share++)
+    bf_crew_each(job->crew, system->parts, sum_part, system);
+    for (int64_t part = 1; part < system->parts; part++)
         for (int64_t i = 0; i < side; i++)
             for (int64_t j = 0; j <= i; j++)
-                system->gram[0][i * side + j] += system->gram[share][i * side + j];
+                system->gram[0][i * side + j] += system->gram[part][i * side + j];
     bf_sum(job, system->gram[0], side * side);
     bf_copy(system->gradient, system->gram[0] + (side - 1) * side, side - 1);
 }
@@ -107,16 +106,16 @@ static void form_band(void *argument, int64_t band, int seat)
     (void)seat;
     const bf_gauss_newton *system = argument;
     bf_row_gram(
-        system->order, system->objective->unknowns, (bf_operand){system->lines[0], system->pitch},
+        system->order, system->residuals->unknowns, (bf_operand){system->lines[0], system->pitch},
         bf_part(system->order, dual_bands(system), dual_bands(system) - 1 - band), system->gram[0]);
 }
 
 static void form_dual(bf_gauss_newton *system)
 {
-    int64_t unknowns = system->objective->unknowns;
+    int64_t unknowns = system->residuals->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
     linearise(system, 0, (bf_range){0, system->block_rows}, system->lines[0]);
-    bf_crew_each(system->objective->job->crew, dual_bands(system), form_band, system);
+    bf_crew_each(system->residuals->job->crew, dual_bands(system), form_band, system);
     for (int64_t i = 0; i < system->order; i++)
         system->work[i] = jacobian.data[i * system->pitch + unknowns];
     bf_product(1, unknowns, system->order, (bf_operand){system->work, 0}, jacobian,
@@ -126,7 +125,7 @@ static void form_dual(bf_gauss_newton *system)
 double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta)
 {
     system->theta = theta;
-    system->objective->prepare(system->objective, theta);
+    system->residuals->prepare(system->residuals, theta);
     if (system->dual)
         form_dual(system);
     else
@@ -134,12 +133,12 @@ double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta)
     double trace = 0;
     for (int64_t i = 0; i < system->order; i++)
         trace += system->gram[0][i * system->side + i];
-    return trace / (double)system->objective->unknowns;
+    return trace / (double)system->residuals->unknowns;
 }
 
 static void solve_dual(bf_gauss_newton *system, const double *pull, double *step)
 {
-    int64_t unknowns = system->objective->unknowns;
+    int64_t unknowns = system->residuals->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
     double *side = system->work;
     bf_matrix_vector(system->order, unknowns, jacobian, pull, side);
@@ -154,7 +153,7 @@ static void solve_dual(bf_gauss_newton *system, const double *pull, double *step
 double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double *pull,
                              double *step)
 {
-    int64_t order = system->order, unknowns = system->objective->unknowns;
+    int64_t order = system->order, unknowns = system->residuals->unknowns;
     for (int64_t i = 0; i < order; i++) {
         bf_copy(system->factor + i * order, system->gram[0] + i * system->side, i + 1);
         system->factor[i * order + i] += shift;

@@ -5,12 +5,28 @@
  * residuals than unknowns; J is then smaller than J'J would be. */
 #pragma once
 
-#include "optim/solver.h"
+#include "optim/objective.h"
+
+/* A loss that near theta is the mean square of `count` residuals, `per_row` to a row. They depend
+ * on the entries active[0..unknowns) of theta. */
+typedef struct bf_residuals {
+    const bf_job *job;
+    double count;
+    int64_t rows, per_row, tile_rows, unknowns;
+    const int64_t *active;
+    const double *mask; /* as for a penalty */
+    /* To be called once for each theta. */
+    void (*prepare)(struct bf_residuals *self, const double *theta);
+    /* For at most `tile_rows` rows, writes a line for each residual: its derivatives, then itself.
+     */
+    void (*linearise)(struct bf_residuals *self, int seat, const double *theta, bf_range rows,
+                      double *lines, int64_t pitch);
+} bf_residuals;
 
 typedef struct bf_gauss_newton bf_gauss_newton;
 
 /* Null, with an error that gives the bytes needed, if the problem is too large. */
-bf_gauss_newton *bf_gauss_newton_new(bf_objective *objective, bf_pool *pool);
+bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool);
 
 /* Linearises at theta, and returns the mean of the diagonal of J'J. */
 double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta);

@@ -17,7 +17,7 @@ enum { STORED };
 
 typedef struct point {
     double *theta, *gradient;
-    double loss, value; /* without and with the penalty */
+    bf_value value;
 } point;
 
 typedef struct workspace {
@@ -26,49 +26,21 @@ typedef struct workspace {
     double sy[PAIRS];
 } workspace;
 
-static int64_t vectors(const bf_solver_settings *settings)
-{
-    (void)settings;
-    return INT64_C(2) * PAIRS;
-}
-
 /* s; y follows it. */
 static double *pair(const bf_descent *descent, int64_t number)
 {
-    return descent->state->vectors + number % PAIRS * 2 * descent->objective->size;
-}
-
-/* Turns the objective into sqrt(loss) + sparsity * (0.15 |weights|^2 + sum of the groups' lengths).
- * The lengths drive useless inputs to 0, and the root makes one strength suit any level of noise
- * (Belloni, Chernozhukov and Wang 2011). */
-static void sparsify(const bf_descent *descent, point *at)
-{
-    const double rounding = 1e-4; /* of the corner that a length has at 0 */
-    const bf_objective *objective = descent->objective;
-    const bf_kernels *kernels = objective->job->kernels;
-    double strength = descent->settings.sparsity, root = sqrt(at->value + DBL_MIN);
-    kernels->combine(0, at->gradient, 0.5 / root, at->gradient, objective->size);
-    at->value = root + bf_penalty(objective, 0.15 * strength, at->theta, at->gradient);
-    for (int64_t g = 0, size = objective->group_size; g < objective->groups; g++) {
-        const double *group = at->theta + g * size;
-        double length = sqrt(bf_dot(group, group, size) + rounding);
-        at->value += strength * length;
-        kernels->combine(strength / length, group, 1, at->gradient + g * size, size);
-    }
+    return descent->state->vectors + number % PAIRS * 2 * descent->problem.objective->size;
 }
 
 static void evaluate(const bf_descent *descent, point *at)
 {
-    bf_objective *objective = descent->objective;
-    at->loss = objective->loss(objective, at->theta, objective->all, at->gradient);
-    at->value = at->loss + bf_penalty(objective, descent->settings.l2, at->theta, at->gradient);
-    if (descent->settings.sparsity > 0)
-        sparsify(descent, at);
+    bf_objective *objective = descent->problem.objective;
+    at->value = objective->evaluate(objective, at->theta, objective->all, at->gradient);
 }
 
 static void start(bf_descent *descent, bf_pool *pool)
 {
-    int64_t size = descent->objective->size;
+    int64_t size = descent->problem.objective->size;
     workspace *w = descent->scratch = bf_allocate(pool, 1, sizeof *w);
     if (!w)
         return;
@@ -86,8 +58,9 @@ static void start(bf_descent *descent, bf_pool *pool)
 
 static void find_direction(const bf_descent *descent, workspace *w)
 {
-    const bf_kernels *kernels = descent->objective->job->kernels;
-    int64_t size = descent->objective->size, stored = (int64_t)descent->state->numbers[STORED];
+    const bf_kernels *kernels = descent->problem.objective->job->kernels;
+    int64_t size = descent->problem.objective->size,
+            stored = (int64_t)descent->state->numbers[STORED];
     int64_t oldest = bf_max(0, stored - PAIRS);
     double alpha[PAIRS] = {0}, *d = w->direction;
     bf_copy(d, w->here.gradient, size);
@@ -109,15 +82,15 @@ static void find_direction(const bf_descent *descent, workspace *w)
 /* Leaves a better point in w->trial, if it finds one. */
 static bool search_line(const bf_descent *descent, workspace *w)
 {
-    const bf_job *job = descent->objective->job;
-    int64_t size = descent->objective->size;
+    const bf_job *job = descent->problem.objective->job;
+    int64_t size = descent->problem.objective->size;
     double slope = bf_dot(w->here.gradient, w->direction, size);
     double length = 1, low = 0, high = INFINITY;
     for (int tries = 0; tries < MAX_TRIES && slope < 0 && bf_ok(job->error); tries++) {
         bf_copy(w->trial.theta, w->here.theta, size);
         job->kernels->combine(length, w->direction, 1, w->trial.theta, size);
         evaluate(descent, &w->trial);
-        double change = w->trial.value - w->here.value;
+        double change = w->trial.value.total - w->here.value.total;
         if (!(change <= DECREASE * length * slope))
             high = length;
         else if (bf_dot(w->trial.gradient, w->direction, size) < CURVATURE * slope)
@@ -131,13 +104,14 @@ static bool search_line(const bf_descent *descent, workspace *w)
         else /* the lowest point of the parabola through what is known */
             length *= fmax(0.1, -slope * length / (2 * (change - slope * length)));
     }
-    return slope < 0 && w->trial.value < w->here.value;
+    return slope < 0 && w->trial.value.total < w->here.value.total;
 }
 
 static void accept(bf_descent *descent, workspace *w)
 {
-    const bf_kernels *kernels = descent->objective->job->kernels;
-    int64_t size = descent->objective->size, stored = (int64_t)descent->state->numbers[STORED];
+    const bf_kernels *kernels = descent->problem.objective->job->kernels;
+    int64_t size = descent->problem.objective->size,
+            stored = (int64_t)descent->state->numbers[STORED];
     double *s = pair(descent, stored), *y = s + size;
     bf_copy(s, w->trial.theta, size);
     bf_copy(y, w->trial.gradient, size);
@@ -145,10 +119,10 @@ static void accept(bf_descent *descent, workspace *w)
     kernels->combine(-1, w->here.gradient, 1, y, size);
     w->sy[stored % PAIRS] = bf_dot(s, y, size);
     descent->state->numbers[STORED] = w->sy[stored % PAIRS] > 0 ? (double)(stored + 1) : 0;
-    descent->converged = w->here.value - w->trial.value <= 4 * DBL_EPSILON * w->here.value;
+    descent->converged =
+        w->here.value.total - w->trial.value.total <= 4 * DBL_EPSILON * w->here.value.total;
     bf_copy(w->here.theta, w->trial.theta, size);
     bf_copy(w->here.gradient, w->trial.gradient, size);
-    w->here.loss = w->trial.loss;
     w->here.value = w->trial.value;
 }
 
@@ -164,7 +138,17 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
         descent->converged = descent->state->numbers[STORED] == 0;
         descent->state->numbers[STORED] = 0;
     }
-    return w->here.loss;
+    return w->here.value.loss;
 }
 
-const bf_solver bf_lbfgs = {.name = "lbfgs", .vectors = vectors, .start = start, .step = step};
+static double epoch_work(const bf_problem_size *problem)
+{
+    return 1.1 * problem->pass + 5 * PAIRS * problem->size;
+}
+
+const bf_solver bf_lbfgs = {.name = "lbfgs",
+                            .vectors = INT64_C(2) * PAIRS,
+                            .steps = 1000,
+                            .epoch_work = epoch_work,
+                            .start = start,
+                            .step = step};

@@ -4,7 +4,8 @@
  * where gamma counts the parameters that the data determine. It is taken from the damped factor,
  * which is at hand and keeps gamma below n; the damping fades as the fit converges. */
 #include "base/matrix.h"
-#include "optim/gauss_newton.h"
+#include "optim/penalty.h"
+#include "optim/solver.h"
 
 #include <math.h>
 
@@ -16,58 +17,56 @@ enum { DAMPING, DECAY };
 
 typedef struct workspace {
     bf_gauss_newton *system;
-    int64_t *active;
     double *pull, *step, *trial;
     double loss;
 } workspace;
 
-static int64_t vectors(const bf_solver_settings *settings)
+static double penalty(const bf_descent *descent, double decay, const double *theta)
 {
-    (void)settings;
-    return 0;
+    return bf_ridge(descent->problem.objective, decay, descent->problem.residuals->mask, theta,
+                    NULL);
 }
 
 static void start(bf_descent *descent, bf_pool *pool)
 {
-    bf_objective *objective = descent->objective;
+    bf_objective *objective = descent->problem.objective;
+    bf_residuals *residuals = descent->problem.residuals;
     workspace *w = descent->scratch = bf_allocate(pool, 1, sizeof *w);
     if (!w)
         return;
-    w->system = bf_gauss_newton_new(objective, pool);
-    w->active = bf_allocate(pool, objective->unknowns, sizeof *w->active);
-    w->pull = bf_doubles(pool, objective->unknowns);
-    w->step = bf_doubles(pool, objective->unknowns);
+    w->system = bf_gauss_newton_new(residuals, pool);
+    w->pull = bf_doubles(pool, residuals->unknowns);
+    w->step = bf_doubles(pool, residuals->unknowns);
     w->trial = bf_doubles(pool, objective->size);
     if (!bf_ok(pool->error))
         return;
-    objective->list_active(objective, w->active);
-    w->loss = objective->loss(objective, descent->state->theta, objective->all, NULL);
+    w->loss = objective->evaluate(objective, descent->state->theta, objective->all, NULL).loss;
     if (!descent->settings.evidence)
-        descent->state->numbers[DECAY] = descent->settings.l2 * objective->residuals;
+        descent->state->numbers[DECAY] = descent->settings.l2 * residuals->count;
 }
 
 /* Puts the step for the present damping in w->trial, and returns the fall that it promises. */
 static double propose(const bf_descent *descent, workspace *w)
 {
-    const bf_objective *objective = descent->objective;
+    const bf_residuals *r = descent->problem.residuals;
     const double *theta = descent->state->theta, *numbers = descent->state->numbers;
     double shift = numbers[DAMPING] + numbers[DECAY];
-    for (int64_t j = 0; j < objective->unknowns; j++)
-        w->pull[j] = numbers[DECAY] / shift * objective->mask[w->active[j]] * theta[w->active[j]];
+    for (int64_t j = 0; j < r->unknowns; j++)
+        w->pull[j] = numbers[DECAY] / shift * r->mask[r->active[j]] * theta[r->active[j]];
     double fall = bf_gauss_newton_solve(w->system, shift, w->pull, w->step);
-    bf_copy(w->trial, theta, objective->size);
-    for (int64_t j = 0; j < objective->unknowns; j++) {
-        w->trial[w->active[j]] += w->step[j];
-        fall -= numbers[DECAY] * objective->mask[w->active[j]] * w->step[j] * w->step[j];
+    bf_copy(w->trial, theta, descent->problem.objective->size);
+    for (int64_t j = 0; j < r->unknowns; j++) {
+        w->trial[r->active[j]] += w->step[j];
+        fall -= numbers[DECAY] * r->mask[r->active[j]] * w->step[j] * w->step[j];
     }
     return fall;
 }
 
 static void weigh_evidence(bf_descent *descent, const workspace *w)
 {
-    double *numbers = descent->state->numbers, n = descent->objective->residuals;
+    double *numbers = descent->state->numbers, n = descent->problem.residuals->count;
     double gamma = bf_gauss_newton_determined(w->system, numbers[DAMPING] + numbers[DECAY]);
-    double size = bf_penalty(descent->objective, 1, descent->state->theta, NULL);
+    double size = penalty(descent, 1, descent->state->theta);
     double decay = gamma * n * w->loss / ((n - gamma) * size);
     if (decay >= 0 && decay < 1e12 * n)
         numbers[DECAY] = decay;
@@ -77,20 +76,21 @@ static void weigh_evidence(bf_descent *descent, const workspace *w)
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
     (void)rate;
-    bf_objective *objective = descent->objective;
+    bf_objective *objective = descent->problem.objective;
     workspace *w = descent->scratch;
     double *theta = descent->state->theta, *numbers = descent->state->numbers;
-    double n = objective->residuals;
+    double n = descent->problem.residuals->count;
     double curvature = bf_gauss_newton_form(w->system, theta);
     if (!(numbers[DAMPING] > 0))
         numbers[DAMPING] = FIRST_DAMPING * curvature;
-    double value = n * w->loss + bf_penalty(objective, numbers[DECAY], theta, NULL);
+    double value = n * w->loss + penalty(descent, numbers[DECAY], theta);
     double damping = numbers[DAMPING];
 
     for (int tries = 1; tries <= MAX_TRIES && bf_ok(objective->job->error); tries++) {
         double promised = propose(descent, w);
-        double loss = promised > 0 ? objective->loss(objective, w->trial, batch, NULL) : NAN;
-        double fall = value - n * loss - bf_penalty(objective, numbers[DECAY], w->trial, NULL);
+        double loss =
+            promised > 0 ? objective->evaluate(objective, w->trial, batch, NULL).loss : NAN;
+        double fall = value - n * loss - penalty(descent, numbers[DECAY], w->trial);
         if (fall > 0) {
             bf_copy(theta, w->trial, objective->size);
             w->loss = loss;
@@ -108,4 +108,17 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     return w->loss;
 }
 
-const bf_solver bf_lm = {.name = "lm", .vectors = vectors, .start = start, .step = step};
+static double epoch_work(const bf_problem_size *p)
+{
+    double order = fmin(p->unknowns, p->residuals);
+    return 2 * p->pass + p->residuals * p->unknowns * (0.65 * order + 30) +
+           order * order * (order + 200);
+}
+
+const bf_solver bf_lm = {.name = "lm",
+                         .needs_residuals = true,
+                         .steps = 100,
+                         .evidence = true,
+                         .epoch_work = epoch_work,
+                         .start = start,
+                         .step = step};

@@ -8,16 +8,11 @@ typedef struct update {
     double rate;
 } update;
 
-static int64_t vectors(const bf_solver_settings *settings)
-{
-    return settings->momentum > 0;
-}
-
 static void apply(void *argument, bf_range range)
 {
     const update *u = argument;
     const bf_descent *descent = u->descent;
-    const bf_kernels *kernels = descent->objective->job->kernels;
+    const bf_kernels *kernels = descent->problem.objective->job->kernels;
     const double *direction = descent->gradient + range.first;
     if (descent->settings.momentum > 0) {
         double *velocity = descent->state->vectors + range.first;
@@ -29,15 +24,17 @@ static void apply(void *argument, bf_range range)
 
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
-    bf_objective *objective = descent->objective;
+    bf_objective *objective = descent->problem.objective;
     double *theta = descent->state->theta;
-    bool plain = descent->settings.momentum == 0 && descent->settings.l2 == 0;
-    if (plain && batch.count <= objective->descent_rows)
-        return objective->descend(objective, theta, batch, rate);
-    double loss = objective->loss(objective, theta, batch, descent->gradient);
-    bf_penalty(objective, descent->settings.l2, theta, descent->gradient);
+    if (descent->settings.momentum == 0 && batch.count <= descent->problem.shortcut_rows)
+        return descent->problem.shortcut(objective, theta, batch, rate);
+    double loss = objective->evaluate(objective, theta, batch, descent->gradient).loss;
     bf_over_vector(objective->job, objective->size, 1, apply, &(update){descent, rate});
     return loss;
 }
 
-const bf_solver bf_sgd = {.name = "sgd", .stochastic = true, .vectors = vectors, .step = step};
+const bf_solver bf_sgd = {.name = "sgd",
+                          .stochastic = true,
+                          .takes_momentum = true,
+                          .epoch_work = bf_stochastic_work,
+                          .step = step};

@@ -1,50 +1,22 @@
 /* Solvers see a flat vector and an objective, never a network. */
 #pragma once
 
-#include "base/job.h"
-#include "base/pool.h"
-#include "base/random.h"
-#include "base/size.h"
+#include "optim/gauss_newton.h"
+#include "optim/objective.h"
 
-/* A range of the objective's rows, in their own order or, if its count is not 0, the shuffle's.
- * `divisor` is the number that their weighted sum of squares is divided by. */
-typedef struct bf_batch {
-    bf_shuffle shuffle;
-    int64_t first, count;
-    double divisor;
-} bf_batch;
-
-/* The vector has `size` entries, a multiple of BF_LINE. Some are padding, which stays 0. */
-typedef struct bf_objective bf_objective;
-struct bf_objective {
-    const bf_job *job;
-    int64_t size;
-    int64_t head;       /* where the parameters start on which the result depends linearly */
-    const double *mask; /* 1 for the entries that bear the penalty, else 0 */
-    int64_t groups, group_size; /* it begins with groups of entries, one for each input */
-    bf_batch all;
-    /* The loss, without penalty. The gradient, which may be null, has room for size + 1. */
-    double (*loss)(bf_objective *self, const double *theta, bf_batch batch, double *gradient);
-    /* theta -= rate * gradient, without forming the gradient; for up to `descent_rows` rows. */
-    double (*descend)(bf_objective *self, double *theta, bf_batch batch, double rate);
-    int64_t descent_rows;
-
-    /* Gauss-Newton terms. The loss on all rows is the mean square of `residuals` numbers,
-     * `per_row` to a row, which depend on the entries `active[0..unknowns)`. For a range of at most
-     * `tile_rows` rows, linearise writes a line for each residual: its derivatives, then itself.
-     * Call `prepare` once for each theta. */
-    double residuals;
-    int64_t per_row, unknowns, tile_rows;
-    void (*list_active)(const bf_objective *self, int64_t *active);
-    void (*prepare)(bf_objective *self, const double *theta);
-    void (*linearise)(bf_objective *self, int seat, const double *theta, bf_range rows,
-                      double *lines, int64_t pitch);
-};
+typedef struct bf_problem {
+    bf_objective *objective;
+    /* theta -= rate * gradient, without forming the gradient, for up to `shortcut_rows` rows.
+     * Returns the loss. */
+    double (*shortcut)(bf_objective *objective, double *theta, bf_batch batch, double rate);
+    int64_t shortcut_rows;
+    bf_residuals *residuals; /* only for a solver that asks */
+    int64_t head;            /* where the entries start on which the result depends linearly */
+} bf_problem;
 
 typedef struct bf_solver_settings {
     double momentum, l2;
     bool evidence;    /* lm sets l2 itself */
-    double sparsity;  /* the strength of lbfgs's penalty on whole groups */
     double head_rate; /* adam multiplies the head's rate by this */
 } bf_solver_settings;
 
@@ -59,7 +31,7 @@ typedef struct bf_solver_state {
 } bf_solver_state;
 
 typedef struct bf_descent {
-    bf_objective *objective;
+    bf_problem problem;
     bf_solver_settings settings;
     bf_solver_state *state; /* all zeros but theta at a fresh start */
     double *gradient;
@@ -67,11 +39,23 @@ typedef struct bf_descent {
     bool converged;
 } bf_descent;
 
+/* `pass` is the work of the gradient on all rows, and `updates` counts those in an epoch. */
+typedef struct bf_problem_size {
+    double size, unknowns, residuals, pass, updates;
+} bf_problem_size;
+
 typedef struct bf_solver {
     const char *name;
     bool stochastic; /* it takes batches and a learning rate */
-    int64_t (*vectors)(const bf_solver_settings *settings);
-    void (*start)(bf_descent *descent, bf_pool *pool); /* may be null */
+    bool takes_momentum, needs_residuals;
+    int64_t vectors; /* in its state; momentum adds one */
+    /* Defaults. A stochastic solver without a rate is stable only below one that depends on the
+     * objective's curvature. */
+    double rate;
+    int64_t steps;
+    bool evidence;
+    double (*epoch_work)(const bf_problem_size *problem); /* in multiply-adds */
+    void (*start)(bf_descent *descent, bf_pool *pool);    /* may be null */
     /* One update. Returns a recent loss on the batch, without penalty. */
     double (*step)(bf_descent *descent, bf_batch batch, double rate);
 } bf_solver;
@@ -82,10 +66,7 @@ extern const bf_solver bf_sgd, bf_adam, bf_lbfgs, bf_lm;
 const bf_solver *bf_solver_at(int index);
 const bf_solver *bf_find_solver(const char *name);
 
-/* l2 |weights|^2, whose gradient is added to `gradient` unless that is null. */
-double bf_penalty(const bf_objective *objective, double l2, const double *theta, double *gradient);
-
-/* Applies an element-wise update to a vector, on the threads if it is long. */
-typedef void bf_range_task(void *argument, bf_range range);
-void bf_over_vector(const bf_job *job, int64_t size, int64_t cost, bf_range_task *task,
-                    void *argument);
+static inline double bf_stochastic_work(const bf_problem_size *problem)
+{
+    return problem->pass + problem->updates * (24 * problem->size + 8000);
+}

@@ -1,9 +1,9 @@
 #include "options/options.h"
 
 #include "base/text.h"
-#include "model/model.h"
 #include "simd/kernels.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -21,14 +21,9 @@ struct option {
     const char *fallback, *help;
 };
 
-static const char *family_name(int index)
-{
-    return bf_family_at(index) ? bf_family_at(index)->name : NULL;
-}
-
 static const char *solver_name(int index)
 {
-    if (index == BF_SOLVER_AUTO)
+    if (index == 0)
         return "auto";
     return bf_solver_at(index - 1) ? bf_solver_at(index - 1)->name : NULL;
 }
@@ -39,6 +34,7 @@ static const char *solver_name(int index)
         static const char *const names[] = {__VA_ARGS__, NULL}; \
         return names[index];                                    \
     }
+NAMES(family_name, "network", "linear", "kernel")
 NAMES(scale_name, "standard", "range", "none")
 NAMES(schedule_name, "constant", "linear")
 NAMES(start_name, "small", "rows", "solved", "even")
@@ -152,7 +148,7 @@ void bf_describe_option(bf_option_id id, bendfit_option *out)
 {
     const option *row = &table[id];
     *out = (bendfit_option){.name = row->name, .fallback = row->fallback, .help = row->help};
-    const int families[] = {BF_NETWORK, BF_LINEAR, BF_KERNEL};
+    const int families[] = {BF_ANY_SOLVER, BF_LINEAR, BF_KERNEL};
     for (int i = 0; i < BF_COUNT(families); i++)
         if (row->applies & families[i])
             append_choice(out->models, sizeof out->models, family_name(i));
@@ -200,13 +196,23 @@ bool bf_set_option(bf_error *error, bf_options *options, bf_option_id id, const 
     return true;
 }
 
+const bf_solver *bf_named_solver(const bf_options *options)
+{
+    int index = (int)bf_integer(options, BF_OPT_SOLVER, 0);
+    return index > 0 ? bf_solver_at(index - 1) : NULL;
+}
+
+static int method_of(const bf_solver *solver)
+{
+    return BF_NETWORK | (solver->stochastic ? BF_STOCHASTIC : 0) |
+           (solver->takes_momentum ? BF_MOMENTUM : 0);
+}
+
 int bf_method(const bf_options *options)
 {
-    const bf_family *family = bf_family_at((int)bf_integer(options, BF_OPT_MODEL, 0));
-    int64_t solver = bf_integer(options, BF_OPT_SOLVER, BF_SOLVER_AUTO);
-    if (family != &bf_network_family)
-        return family == &bf_linear_family ? BF_LINEAR : BF_KERNEL;
-    return solver == BF_SOLVER_AUTO ? BF_AUTO : BF_SGD << (solver - 1);
+    if (bf_named_model(options) != BF_MODEL_NETWORK)
+        return bf_named_model(options) == BF_MODEL_LINEAR ? BF_LINEAR : BF_KERNEL;
+    return bf_named_solver(options) ? method_of(bf_named_solver(options)) : BF_ANY_SOLVER;
 }
 
 bool bf_option_applies(bf_option_id id, int method)
@@ -216,11 +222,8 @@ bool bf_option_applies(bf_option_id id, int method)
 
 bool bf_options_allow(const bf_options *options, const bf_solver *solver)
 {
-    int method = BF_SGD;
-    for (int i = 0; bf_solver_at(i) != solver; i++)
-        method *= 2;
     for (int id = 0; id < BF_OPTION_COUNT; id++)
-        if (bf_is_set(options, id) && !bf_option_applies(id, method))
+        if (bf_is_set(options, id) && !bf_option_applies(id, method_of(solver)))
             return false;
     return true;
 }
@@ -232,15 +235,12 @@ bool bf_check_options(bf_error *error, const bf_options *options)
     for (int id = 0; id < BF_OPTION_COUNT; id++) {
         if (!options->texts[id] || table[id].applies & method)
             continue;
-        if (method & BF_NETWORK && !(table[id].applies & BF_NETWORK))
+        if (method & BF_NETWORK && !(table[id].applies & BF_ANY_SOLVER))
             return bf_fail(error, BENDFIT_ERROR_OPTION, "option \"%s\" needs model \"%s\"",
                            table[id].name, table[id].applies & BF_LINEAR ? "linear" : "kernel");
         return bf_fail(error, BENDFIT_ERROR_OPTION, "option \"%s\" has no use with %s \"%s\"",
                        table[id].name, table[decider].name, options->texts[decider]);
     }
-    if (bf_integer(options, BF_OPT_MEMBERS, 1) > 1 && bf_is_set(options, BF_OPT_HIDDEN) &&
-        options->hidden.depth > 1)
-        return bf_fail(error, BENDFIT_ERROR_OPTION, "a committee's members have one hidden layer");
     return true;
 }
 

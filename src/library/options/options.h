@@ -6,17 +6,14 @@
 #include "model/basis.h"
 #include "optim/solver.h"
 
-/* What an option can apply to. */
+/* What an option can apply to. Every solver has BF_NETWORK, and some the next two as well. */
 enum {
     BF_LINEAR = 1,
     BF_KERNEL = 2,
-    BF_SGD = 4,
-    BF_ADAM = 8,
-    BF_LBFGS = 16,
-    BF_LM = 32,
-    BF_AUTO = 64,
-    BF_STOCHASTIC = BF_SGD | BF_ADAM | BF_AUTO,
-    BF_NETWORK = BF_STOCHASTIC | BF_LBFGS | BF_LM,
+    BF_NETWORK = 4,
+    BF_STOCHASTIC = 8,
+    BF_MOMENTUM = 16,
+    BF_ANY_SOLVER = BF_NETWORK | BF_STOCHASTIC | BF_MOMENTUM,
     BF_ANY = BF_NETWORK | BF_LINEAR | BF_KERNEL,
 };
 
@@ -35,7 +32,7 @@ X(L2, "l2", NUMBER(0, 1e150), BF_ANY, "chosen by auto, lm and kernel models; els
 X(SOLVER, "solver", CHOICE(solver_name), BF_NETWORK, "auto", "how a network is trained") \
 X(LEARNING_RATE, "learning-rate", NUMBER(1e-300, 1e300), BF_STOCHASTIC, "chosen", "the size of a step of sgd or adam") \
 X(SCHEDULE, "schedule", CHOICE(schedule_name), BF_STOCHASTIC, "constant for a named solver", "the rate stays, or falls linearly to 0") \
-X(MOMENTUM, "momentum", NUMBER(0, 0.999999), BF_SGD | BF_AUTO, "0", "the part of sgd's last step that carries over") \
+X(MOMENTUM, "momentum", NUMBER(0, 0.999999), BF_MOMENTUM, "0", "the part of sgd's last step that carries over") \
 X(BATCH_SIZE, "batch-size", BATCH, BF_STOCHASTIC, "chosen", "rows in one update") \
 X(EPOCHS, "epochs", INTEGER(0, 1e12), BF_NETWORK, "chosen", "passes over the rows; for lbfgs and lm, the most steps") \
 X(SHUFFLE, "shuffle", SWITCH, BF_STOCHASTIC, "on", "a new order of the rows in each epoch") \
@@ -61,7 +58,8 @@ typedef enum bf_start_kind {
     BF_START_SOLVED,
     BF_START_EVEN
 } bf_start_kind;
-enum { BF_SOLVER_AUTO = 0, BF_SCHEDULE_LINEAR = 1, BF_SPLIT_LATEST = 1 };
+typedef enum bf_model_kind { BF_MODEL_NETWORK, BF_MODEL_LINEAR, BF_MODEL_KERNEL } bf_model_kind;
+enum { BF_SCHEDULE_LINEAR = 1, BF_SPLIT_LATEST = 1 };
 
 /* Copies borrow the texts. */
 typedef struct bf_options {
@@ -100,7 +98,20 @@ bool bf_find_option(bf_error *error, const char *name, bf_option_id *id);
 /* Borrows the text; null unsets. On an error the option stays as it was. */
 bool bf_set_option(bf_error *error, bf_options *options, bf_option_id id, const char *text);
 
-/* What the options ask for: one of the bits above. */
+static inline bf_model_kind bf_named_model(const bf_options *options)
+{
+    return (bf_model_kind)bf_integer(options, BF_OPT_MODEL, BF_MODEL_NETWORK);
+}
+
+/* Null for "auto". */
+const bf_solver *bf_named_solver(const bf_options *options);
+
+static inline bool bf_is_automatic(const bf_options *options)
+{
+    return bf_named_model(options) == BF_MODEL_NETWORK && !bf_named_solver(options);
+}
+
+/* The bits above that the named model and solver have. */
 int bf_method(const bf_options *options);
 
 bool bf_option_applies(bf_option_id id, int method);

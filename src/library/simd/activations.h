@@ -61,7 +61,7 @@ INLINE vec sigmoid_slope(vec a)
     return a - a * a;
 }
 
-static double sigmoid_bend(double a)
+static double sigmoid_curvature(double a)
 {
     return 1 - 2 * a;
 }
@@ -89,7 +89,7 @@ INLINE vec hyperbolic_slope(vec a)
     return 1 - a * a;
 }
 
-static double hyperbolic_bend(double a)
+static double hyperbolic_curvature(double a)
 {
     return -2 * a;
 }
@@ -125,7 +125,7 @@ INLINE vec softplus_slope(vec a)
     return -expm1_numerator(e) / e.difference;
 }
 
-static double softplus_bend(double a)
+static double softplus_curvature(double a)
 {
     return exp(-a);
 }
@@ -141,7 +141,7 @@ INLINE vec identity_slope(vec a)
     return splat(1);
 }
 
-static double identity_bend(double a)
+static double identity_curvature(double a)
 {
     (void)a;
     return 0;

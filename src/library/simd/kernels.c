@@ -77,15 +77,15 @@ INLINE void through_output(vec_function *slope, bf_output_pass pass)
     }
 BF_ACTIVATIONS(DEFINE_LOOPS)
 
-#define TABLE_ROW(name, function, slope, value, bounded, bend) \
-    {name,                                                     \
-     slope,                                                    \
-     value,                                                    \
-     bounded,                                                  \
-     function##_apply,                                         \
-     function##_times_slope,                                   \
-     function##_through_output,                                \
-     bend},
+#define TABLE_ROW(name, function, slope, value, bounded, curvature) \
+    {name,                                                          \
+     slope,                                                         \
+     value,                                                         \
+     bounded,                                                       \
+     function##_apply,                                              \
+     function##_times_slope,                                        \
+     function##_through_output,                                     \
+     curvature},
 static const bf_activation activations[] = {BF_ACTIVATIONS(TABLE_ROW){0}};
 
 INLINE void output_rows(const double *values, int64_t ways, int64_t span, int64_t pitch,

@@ -9,13 +9,13 @@
 
 /* The activations: name, function in activations.h, slope at 0, value at 0, whether it is bounded,
  * and its curvature function, or 0 if it has kinks. */
-#define BF_ACTIVATIONS(X)                                     \
-    X("sigmoid", sigmoid, 0.25, 0.5, true, sigmoid_bend)      \
-    X("hard-sigmoid", hard_sigmoid, 0.25, 0.5, true, 0)       \
-    X("tanh", hyperbolic, 1, 0, true, hyperbolic_bend)        \
-    X("relu", relu, 1, 0, false, 0)                           \
-    X("softplus", softplus, 0.5, 0.693, false, softplus_bend) \
-    X("identity", identity, 1, 0, false, identity_bend)
+#define BF_ACTIVATIONS(X)                                          \
+    X("sigmoid", sigmoid, 0.25, 0.5, true, sigmoid_curvature)      \
+    X("hard-sigmoid", hard_sigmoid, 0.25, 0.5, true, 0)            \
+    X("tanh", hyperbolic, 1, 0, true, hyperbolic_curvature)        \
+    X("relu", relu, 1, 0, false, 0)                                \
+    X("softplus", softplus, 0.5, 0.693, false, softplus_curvature) \
+    X("identity", identity, 1, 0, false, identity_curvature)
 
 /* The way back through a single output's layer. For unit j and row i it sets
  *     delta[i, j] = residual[i] * weights[j] * act'(i, j)
@@ -28,7 +28,7 @@ typedef struct bf_output_pass {
     int64_t rows, units, pitch;
 } bf_output_pass;
 
-/* Counts are multiples of BF_LINE. Slopes are found from the activation's value. */
+/* Counts are multiples of BF_LANES. Slopes are found from the activation's value. */
 typedef struct bf_activation {
     const char *name;
     double slope_at_zero, value_at_zero;
@@ -36,7 +36,7 @@ typedef struct bf_activation {
     void (*apply)(double *values, int64_t count);
     void (*times_slope)(const double *values, double *delta, int64_t count);
     void (*through_output)(const bf_output_pass *pass);
-    double (*bend)(double value); /* act'' / act'; null if it has kinks */
+    double (*curvature)(double value); /* act'' / act'; null if it has kinks */
 } bf_activation;
 
 typedef struct bf_adam_step {
@@ -56,12 +56,12 @@ typedef struct bf_kernels {
     /* The items at places first, first + 1, ... of a shuffled list; a null list is 0, 1, ... */
     void (*shuffled)(bf_shuffle shuffle, const uint32_t *items, int64_t first, int64_t count,
                      uint32_t *out);
-    /* Copies the chosen rows; may read and write up to one line past their ends. */
+    /* Copies the chosen rows; may read and write up to one vector past their ends. */
     void (*gather)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
                    double *out);
     /* Starts to bring the chosen rows into cache. */
     void (*fetch)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count);
-    /* out[i, j] = left[i] * right[j]; may read and write up to one line past their ends. */
+    /* out[i, j] = left[i] * right[j]; may read and write up to one vector past their ends. */
     void (*outer)(const double *left, int64_t rows, const double *right, int64_t columns,
                   double *out);
     void (*copy)(const double *from, double *to, int64_t count);

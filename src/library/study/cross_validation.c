@@ -1,9 +1,10 @@
 /* Each fold gets a whole fit of its own, so its scaling and its choices never see the rows that
  * score it. If the latest rows are held out, fold f trains on all rows before its block. */
 #include "base/matrix.h"
+#include "choose/method.h"
 #include "model/errors.h"
 #include "study/study.h"
-#include "train/fit.h"
+#include "train/split.h"
 
 typedef struct study {
     const bf_job *job;
@@ -63,11 +64,10 @@ static bendfit_score score_split(study *s, bf_pool *pool, const bf_split *split)
     bendfit_score score = {.seconds = bf_seconds() - watch.started};
     bendfit_errors errors;
     if (model && bf_evaluate(&job, model, &held_out, &errors, NULL)) {
-        const bendfit_fact *train_mse = bf_find_fact(model, BENDFIT_REPORT, "train_mse");
-        score.train_mse = train_mse ? train_mse->number : INFINITY;
+        score.train_mse = model->report.train_mse;
         score.held_out_mse = errors.mse;
-        score.parameters = (double)model->parameters;
-        score.updates = bf_find_fact(model, BENDFIT_REPORT, "updates")->number;
+        score.parameters = (double)model->core.parameters;
+        score.updates = model->report.updates;
     }
     bf_model_free(model);
     return score;
@@ -127,7 +127,7 @@ bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
     bendfit_model *named = bf_model_new(job->error, data->x.columns, data->y.columns,
                                         data->input_names, data->output_names);
     bf_samples samples;
-    if (named && bf_samples_read(job, &pool, data, named->columns, &samples) &&
+    if (named && bf_samples_read(job, &pool, data, named->columns.each, &samples) &&
         bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),
                        bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
         average_folds(&s, score);

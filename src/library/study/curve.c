@@ -1,11 +1,12 @@
 /* A piecewise-linear curve as a network: a constant, plus for each segment one hard sigmoid that is
  * flat, climbs with the segment, and is flat again. */
 #include "base/matrix.h"
+#include "choose/method.h"
 #include "model/errors.h"
+#include "model/network_family.h"
 #include "simd/kernels.h"
 #include "study/polyline.h"
 #include "study/study.h"
-#include "train/fit.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -31,8 +32,8 @@ static bool read_points(bf_error *error, const bendfit_model *model, const bendf
     for (int64_t i = 0; i < data->x.rows; i++) {
         bf_point p = c->points[i] = (bf_point){bf_at(&data->x, i, 0), bf_at(&data->y, i, 0)};
         if (!(fabs(p.x) + fabs(p.y) <= BF_LARGEST) &&
-            !(bf_check_value(error, i, &model->columns[0], p.x) &&
-              bf_check_value(error, i, &model->columns[1], p.y)))
+            !(bf_check_value(error, i, &model->columns.each[0], p.x) &&
+              bf_check_value(error, i, &model->columns.each[1], p.y)))
             return false;
         sorted &= i == 0 || c->points[i - 1].x <= p.x;
         c->low = i == 0 || p.y < c->low ? p.y : c->low;
@@ -46,7 +47,7 @@ static bool read_points(bf_error *error, const bendfit_model *model, const bendf
         else if (c->points[i].y != c->points[c->count - 1].y)
             return bf_fail(error, BENDFIT_ERROR_DATA,
                            "at %s = %.17g there are two values, %g and %g; a curve has one",
-                           model->columns[0].name, c->points[i].x, c->points[c->count - 1].y,
+                           model->columns.each[0].name, c->points[i].x, c->points[c->count - 1].y,
                            c->points[i].y);
     }
     c->rounding = 4 * DBL_EPSILON * fmax(fabs(c->low), fabs(c->high));
@@ -97,25 +98,25 @@ static void span_column(bendfit_column *column, double low, double high)
 static void build_network(bendfit_model *model, const curve *c)
 {
     int64_t segments = c->vertex_count - 1;
-    bendfit_column *x = &model->columns[0], *y = &model->columns[1];
+    bendfit_column *x = &model->columns.each[0], *y = &model->columns.each[1];
     span_column(x, c->points[0].x, c->points[c->count - 1].x);
     span_column(y, c->low, c->high);
-    bf_model_seal(model);
-    if (!bf_model_as_network(model, &(bf_widths){1, {segments}},
-                             bf_find_activation("hard-sigmoid")))
+    bf_seal_columns(&model->columns);
+    if (!bf_core_as_network(&model->pool, &model->core, &(bf_widths){1, {segments}},
+                            bf_find_activation("hard-sigmoid")))
         return;
-    const bf_layer *hidden = model->network.layers, *output = hidden + 1;
-    model->theta[output->biases] = bf_scaled(y, c->vertices[0].y);
+    const bf_layer *hidden = bf_network_of(&model->core)->layers, *output = hidden + 1;
+    model->core.theta[output->biases] = bf_scaled(y, c->vertices[0].y);
     for (int64_t s = 0; s < segments; s++) {
         double from = bf_scaled(x, c->vertices[s].x), to = bf_scaled(x, c->vertices[s + 1].x);
         double steepness = 4 / fmax(to - from, DBL_EPSILON);
-        model->theta[hidden->weights + s] = steepness;
-        model->theta[hidden->biases + s] = -2 - steepness * from;
-        model->theta[output->weights + s] =
+        model->core.theta[hidden->weights + s] = steepness;
+        model->core.theta[hidden->biases + s] = -2 - steepness * from;
+        model->core.theta[output->weights + s] =
             bf_scaled(y, c->vertices[s + 1].y) - bf_scaled(y, c->vertices[s].y);
     }
-    bf_note_number(model, BENDFIT_REPORT, "segments", (double)segments);
-    bf_note_number(model, BENDFIT_REPORT, "max_error", error_of(c));
+    model->report.segments = (double)segments;
+    model->report.max_error = error_of(c);
 }
 
 bendfit_model *bf_curve(const bf_job *job, const bendfit_data *data, double max_error,
@@ -132,36 +133,34 @@ bendfit_model *bf_curve(const bf_job *job, const bendfit_data *data, double max_
             within_segments(&c, bf_min(segments, rows));
         else
             within_error(&c, fmin(max_error, c.high - c.low), c.count);
-        bf_note_number(model, BENDFIT_REPORT, "rows", (double)rows);
+        model->report.rows = (double)rows;
         build_network(model, &c);
     }
     bf_pool_free(&pool);
-    if (bf_ok(job->error))
-        return model;
-    bf_model_free(model);
-    return NULL;
+    return bf_model_finish(model);
 }
 
 bendfit_model *bf_smooth(const bf_job *job, const bendfit_data *data, const bendfit_model *kinked)
 {
-    bendfit_model start = *kinked; /* a view: it is only read */
-    start.network.activation = bf_find_activation("sigmoid");
-    start.checkpoint.solver = NULL;
-    bool small = start.parameters <= MOST_LM_PARAMETERS;
+    bendfit_model *start = bf_model_like(job->error, kinked);
+    bf_widths hidden = bf_network_widths(bf_network_of(&kinked->core));
+    if (!start ||
+        !bf_core_as_network(&start->pool, &start->core, &hidden, bf_find_activation("sigmoid")))
+        return bf_model_finish(start);
+    bf_copy(start->core.theta, kinked->core.theta, kinked->core.size);
+    bool small = start->core.parameters <= MOST_LM_PARAMETERS;
     bf_options options = {0};
     bf_set_option(job->error, &options, BF_OPT_SOLVER, small ? "lm" : "lbfgs");
     bf_set_option(job->error, &options, BF_OPT_L2, "0");
     bendfit_data sample = bf_thinned(*data, SMOOTHING_ROWS);
-    bendfit_model *model = bf_fit_model(job, &options, &sample, &start);
+    bendfit_model *model = bf_fit_model(job, &options, &sample, start);
+    bf_model_free(start);
     bendfit_errors errors;
     if (model && bf_evaluate(job, model, data, &errors, NULL)) {
-        bf_note_number(model, BENDFIT_REPORT, "rows", (double)data->x.rows);
-        bf_note_number(model, BENDFIT_REPORT, "segments", (double)model->network.layers[0].units);
-        bf_note_number(model, BENDFIT_REPORT, "max_error", errors.worst_absolute);
-        bf_note_number(model, BENDFIT_REPORT, "train_mse", errors.mse);
+        model->report.rows = (double)data->x.rows;
+        model->report.segments = (double)hidden.units[0];
+        model->report.max_error = errors.worst_absolute;
+        model->report.train_mse = errors.mse;
     }
-    if (bf_ok(job->error))
-        return model;
-    bf_model_free(model);
-    return NULL;
+    return bf_model_finish(model);
 }

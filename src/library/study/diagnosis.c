@@ -1,39 +1,45 @@
 /* Findings about a fit, each only with evidence. They rest on a sample of the rows. */
 #include "base/matrix.h"
-#include "engine/engine.h"
-#include "model/predict.h"
+#include "engine/pass.h"
+#include "model/network_family.h"
+#include "model/scaling.h"
 #include "study/study.h"
-#include "train/fit.h"
+#include "train/linear.h"
 
 enum { SAMPLE_ROWS = 2000, NEIGHBOUR_WORK = 20000000, LEAST_NEIGHBOURS = 30 };
 
 /* Errors below this part of the targets' variance need no remedy. */
 static const double SMALL_ERROR = 0.01;
 
-typedef struct patient {
+typedef struct examination {
     const bf_job *job;
     bf_pool *pool;
     bendfit_model *model;
     bf_rows rows;
     double *predictions;
     double error, variance; /* scaled */
-} patient;
+} examination;
 
-static double reported(const bendfit_model *model, const char *name)
+static void add_finding(const examination *e, const char *name, const char *text)
 {
-    const bendfit_fact *fact = bf_find_fact(model, BENDFIT_REPORT, name);
-    return fact ? fact->number : NAN;
+    bf_add_fact(&e->model->pool, &e->model->facts[BENDFIT_FINDINGS], name, text, NAN);
 }
+#define FINDING(e, name, ...) add_finding(e, name, bf_print(&(e)->model->pool, __VA_ARGS__))
 
 /* The least and greatest value of every unit, in the layout of a one-row tile. */
-static void find_unit_ranges(const patient *p, double *memory, double *low, double *high)
+static void find_unit_ranges(const examination *e, double *memory, double *low, double *high)
 {
-    const bf_network *network = &p->model->network;
+    const bf_network *network = bf_network_of(&e->model->core);
     bf_tile tile;
     bf_tile_place(&tile, network, 1, memory);
-    for (int64_t i = 0; i < p->rows.count; i++) {
-        bf_forward(&(bf_pass){
-            network, p->job->kernels, &tile, p->model->theta, NULL, {bf_row(&p->rows, i), 0}, 1});
+    for (int64_t i = 0; i < e->rows.count; i++) {
+        bf_forward(&(bf_pass){network,
+                              e->job->kernels,
+                              &tile,
+                              e->model->core.theta,
+                              NULL,
+                              {bf_row(&e->rows, i), 0},
+                              1});
         for (int64_t u = 0; u < network->values; u++) {
             low[u] = i == 0 || memory[u] < low[u] ? memory[u] : low[u];
             high[u] = i == 0 || memory[u] > high[u] ? memory[u] : high[u];
@@ -41,16 +47,16 @@ static void find_unit_ranges(const patient *p, double *memory, double *low, doub
     }
 }
 
-static void check_units(const patient *p)
+static void check_units(const examination *e)
 {
-    const bf_network *network = &p->model->network;
-    const bf_activation *activation = &p->job->kernels->activations[network->activation];
-    double *memory = bf_doubles(p->pool, bf_tile_doubles(network, 1));
-    double *low = bf_doubles(p->pool, network->values),
-           *high = bf_doubles(p->pool, network->values);
+    const bf_network *network = bf_network_of(&e->model->core);
+    const bf_activation *activation = &e->job->kernels->activations[network->activation];
+    double *memory = bf_doubles(e->pool, bf_tile_doubles(network, 1));
+    double *low = bf_doubles(e->pool, network->values),
+           *high = bf_doubles(e->pool, network->values);
     if (!high)
         return;
-    find_unit_ranges(p, memory, low, high);
+    find_unit_ranges(e, memory, low, high);
     long long idle = 0, units = 0;
     for (int l = 0; l < network->depth; l++) {
         for (int64_t u = 0; u < network->layers[l].units; u++) {
@@ -64,37 +70,35 @@ static void check_units(const patient *p)
         high += network->layers[l].pitch;
     }
     const char *state = activation->bounded ? "saturated" : "dead";
-    bf_note_number(p->model, BENDFIT_REPORT, activation->bounded ? "saturated_units" : "dead_units",
-                   (double)idle);
-    if (3 * idle >= units && p->error > 1e-6 * p->variance &&
-        !bf_find_fact(p->model, BENDFIT_REPORT, "choice"))
-        bf_note_text(
-            p->model, BENDFIT_FINDINGS, state,
-            "%lld of %lld units are %s: they give the same value on every row, and no longer "
-            "learn. Try a lower learning rate, scaled data or another activation.",
-            idle, units, state);
+    bf_report *report = &e->model->report;
+    *(activation->bounded ? &report->saturated_units : &report->dead_units) = (double)idle;
+    if (3 * idle >= units && e->error > 1e-6 * e->variance && !(report->automatic > 0))
+        FINDING(e, state,
+                "%lld of %lld units are %s: they give the same value on every row, and no longer "
+                "learn. Try a lower learning rate, scaled data or another activation.",
+                idle, units, state);
 }
 
 /* Fits a linear model to the network's own predictions, which replace the samples' targets. */
-static void check_linearity(const patient *p)
+static void check_linearity(const examination *e)
 {
-    int64_t inputs = p->model->inputs, outputs = p->model->outputs;
-    if (p->rows.count < 3 * (inputs + 1))
+    int64_t inputs = e->model->inputs, outputs = e->model->outputs;
+    if (e->rows.count < 3 * (inputs + 1))
         return;
-    for (int64_t i = 0; i < p->rows.count; i++)
-        bf_copy(bf_row(&p->rows, i) + inputs + 1, p->predictions + i * outputs, outputs);
-    bendfit_model *linear = bf_model_new(p->job->error, inputs, outputs, NULL, NULL);
-    if (linear && bf_model_as_linear(linear, (bf_basis_choice){BF_POLY, 1, true}) &&
-        bf_solve_linear(p->job, linear, &p->rows, 0)) {
-        double bend = bf_error_on(p->job, linear, &p->rows),
-               variance = bf_target_variance(&p->rows);
-        if (bend < 1e-3 * variance && bend < 0.01 * p->error + 1e-20 * variance)
-            bf_note_text(
-                p->model, BENDFIT_FINDINGS, "linear",
+    for (int64_t i = 0; i < e->rows.count; i++)
+        bf_copy(bf_targets(e->rows.samples, bf_row(&e->rows, i)), e->predictions + i * outputs,
+                outputs);
+    bendfit_model *linear = bf_model_like(e->job->error, e->model);
+    if (linear && bf_solve_linear(e->job, linear, &e->rows, 0)) {
+        double unexplained = bf_score_model(e->job, linear, &e->rows).loss,
+               variance = bf_target_variance(&e->rows);
+        if (unexplained < 1e-3 * variance && unexplained < 0.01 * e->error + 1e-20 * variance)
+            FINDING(
+                e, "linear",
                 "The network has become linear: a linear model gives %.2f%% of the variance of its "
                 "predictions. Use a linear model or, if the data bends, another activation, less "
                 "l2 or more training.",
-                100 * (1 - bend / variance));
+                100 * (1 - unexplained / variance));
     }
     bf_model_free(linear);
 }
@@ -116,16 +120,16 @@ static double recent_fall(const bf_history *history, int column)
                            mean_loss(history, n / 2, 3 * n / 4, column);
 }
 
-static bool check_improving(const patient *p)
+static bool check_improving(const examination *e)
 {
-    const bendfit_fact *stop = bf_find_fact(p->model, BENDFIT_REPORT, "stop");
-    double fall = recent_fall(&p->model->history, 1);
-    bool improving = fall > 0.1 && !(recent_fall(&p->model->history, 2) < 0.05) &&
-                     p->error > 1e-4 * p->variance && stop && stop->text &&
-                     strcmp(stop->text, "converged") != 0 && strcmp(stop->text, "patience") != 0;
+    bf_stop stop = e->model->report.stop;
+    double fall = recent_fall(&e->model->history, 1);
+    bool improving = fall > 0.1 && !(recent_fall(&e->model->history, 2) < 0.05) &&
+                     e->error > 1e-4 * e->variance && stop != BF_RUNNING &&
+                     stop != BF_STOP_CONVERGED && stop != BF_STOP_PATIENCE;
     if (improving)
-        bf_note_text(
-            p->model, BENDFIT_FINDINGS, "improving",
+        FINDING(
+            e, "improving",
             "The loss was still falling when training stopped, by %.0f%% over the last quarter. "
             "Train longer.",
             100 * fall);
@@ -150,76 +154,78 @@ static int64_t nearest_other(const bf_rows *rows, int64_t i)
 }
 
 /* Noise is unrelated between neighbouring rows, and a shape that the model missed is not. */
-static void check_structure(const patient *p)
+static void check_structure(const examination *e)
 {
-    const bf_samples *samples = p->rows.samples;
-    int64_t count = bf_min(p->rows.count, NEIGHBOUR_WORK / (p->rows.count * (samples->inputs + 8)));
+    const bf_samples *samples = e->rows.samples;
+    int64_t count = bf_min(e->rows.count, NEIGHBOUR_WORK / (e->rows.count * (samples->inputs + 8)));
     double products = 0, squares = 0;
     for (int64_t n = 0; n < count; n++) {
-        int64_t i = n * p->rows.count / count, other = nearest_other(&p->rows, i);
+        int64_t i = n * e->rows.count / count, other = nearest_other(&e->rows, i);
         for (int64_t k = 0; other >= 0 && k < samples->outputs; k++) {
-            double a = p->predictions[i * samples->outputs + k] -
-                       bf_targets(samples, bf_row(&p->rows, i))[k];
-            double b = p->predictions[other * samples->outputs + k] -
-                       bf_targets(samples, bf_row(&p->rows, other))[k];
+            double a = e->predictions[i * samples->outputs + k] -
+                       bf_targets(samples, bf_row(&e->rows, i))[k];
+            double b = e->predictions[other * samples->outputs + k] -
+                       bf_targets(samples, bf_row(&e->rows, other))[k];
             products += a * b;
             squares += (a * a + b * b) / 2;
         }
     }
     if (count >= LEAST_NEIGHBOURS && products > fmax(0.4, 3.5 / sqrt((double)count)) * squares)
-        bf_note_text(p->model, BENDFIT_FINDINGS, "underfit",
-                     "The error is flat and high, and it is not noise: neighbouring rows share "
-                     "%.0f%% of it. %s",
-                     100 * products / squares,
-                     p->model->family == &bf_network_family ? "Add units."
-                                                            : "Try a network, or a richer model.");
+        FINDING(e, "underfit",
+                "The error is flat and high, and it is not noise: neighbouring rows share "
+                "%.0f%% of it. %s",
+                100 * products / squares,
+                bf_network_of(&e->model->core) ? "Add units."
+                                               : "Try a network, or a richer model.");
 }
 
-static void check_gap(const patient *p)
+static void check_gap(const examination *e)
 {
-    double ratio = reported(p->model, "validation_mse") / reported(p->model, "train_mse");
-    if (ratio > 4 && reported(p->model, "validation_rows") >= 5 &&
-        ratio * p->error > SMALL_ERROR * p->variance)
-        bf_note_text(
-            p->model, BENDFIT_FINDINGS, "overfit",
+    double ratio = e->model->report.validation_mse / e->model->report.train_mse;
+    if (ratio > 4 && e->model->report.validation_rows >= 5 &&
+        ratio * e->error > SMALL_ERROR * e->variance)
+        FINDING(
+            e, "overfit",
             "The held-out error is %.3g times the training error: the model has learnt noise. Use "
             "fewer parameters, some l2, or more rows.",
             sqrt(ratio));
 }
 
-static void check_decades(const patient *p)
+static void check_decades(const examination *e)
 {
-    for (int64_t k = 0; k < p->model->outputs; k++) {
-        const bendfit_column *column = &p->model->columns[p->model->inputs + k];
+    for (int64_t k = 0; k < e->model->outputs; k++) {
+        const bendfit_column *column = &e->model->link.targets[k];
         int64_t negative = 0;
-        for (int64_t i = 0; i < p->rows.count; i++)
-            negative += bf_unscaled(column, p->predictions[i * p->model->outputs + k]) <= 0;
-        if (column->low > 0 && column->high > 1e4 * column->low && 20 * negative > p->rows.count)
-            bf_note_text(
-                p->model, BENDFIT_FINDINGS, "decades",
+        for (int64_t i = 0; i < e->rows.count; i++)
+            negative += bf_unscaled(column, e->predictions[i * e->model->outputs + k]) <= 0;
+        if (column->low > 0 && column->high > 1e4 * column->low && 20 * negative > e->rows.count)
+            FINDING(
+                e, "decades",
                 "\"%s\" is positive and spans %.0f decades, yet %.0f%% of its predictions are not "
                 "positive. Fit its logarithm, with the option log.",
                 column->name, log10(column->high / column->low),
-                100 * (double)negative / (double)p->rows.count);
+                100 * (double)negative / (double)e->rows.count);
     }
 }
 
-static void examine(patient *p)
+static void examine(examination *e)
 {
-    p->error = bf_mean_square_error(p->job, NULL, &p->rows, p->predictions);
-    p->variance = bf_target_variance(&p->rows);
-    bool network = p->model->family == &bf_network_family;
+    e->error =
+        bf_score_predictions(e->job, &e->model->link, &(bf_predictions){e->rows, e->predictions})
+            .loss;
+    e->variance = bf_target_variance(&e->rows);
+    bool network = bf_network_of(&e->model->core);
     if (network)
-        check_units(p);
-    check_decades(p);
+        check_units(e);
+    check_decades(e);
     /* The automatic choice has already weighed length, width and overfitting on held-out rows. */
-    if (bf_find_fact(p->model, BENDFIT_REPORT, "choice"))
+    if (e->model->report.automatic > 0)
         return;
-    if (!check_improving(p) && p->error > SMALL_ERROR * p->variance)
-        check_structure(p);
-    check_gap(p);
+    if (!check_improving(e) && e->error > SMALL_ERROR * e->variance)
+        check_structure(e);
+    check_gap(e);
     if (network)
-        check_linearity(p);
+        check_linearity(e);
 }
 
 bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data)
@@ -227,15 +233,16 @@ bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
     bf_pool pool = {.error = job->error};
     bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
     bf_samples samples;
-    patient p = {.job = job, .pool = &pool, .model = model};
+    examination e = {.job = job, .pool = &pool, .model = model};
     model->facts[BENDFIT_FINDINGS].count = 0;
-    if (bf_samples_read(job, &pool, &sample, model->columns, &samples) &&
-        bf_scale_samples(job, model->columns, &samples)) {
-        p.rows = bf_rows_of(job, &samples, NULL, samples.rows);
-        p.predictions = bf_doubles(&pool, samples.rows * model->outputs);
-        if (bf_predict_samples(job, model, &p.rows, p.predictions))
-            examine(&p);
+    if (bf_samples_read(job, &pool, &sample, model->columns.each, &samples) &&
+        bf_scale_samples(job, model->columns.each, &samples)) {
+        e.rows = bf_rows_of(job, &samples, NULL, samples.rows);
+        e.predictions = bf_predict_rows(job, &pool, model, &e.rows).values;
+        if (bf_ok(job->error))
+            examine(&e);
     }
+    bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
     bf_pool_free(&pool);
     return bf_ok(job->error);
 }

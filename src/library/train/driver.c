@@ -1,10 +1,10 @@
-/* The one training loop: batches, the rate, stopping, history and progress, for every solver. */
+#include "train/driver.h"
+
 #include "base/matrix.h"
-#include "base/random.h"
-#include "engine/loss.h"
+#include "engine/residuals.h"
 #include "engine/slices.h"
-#include "model/predict.h"
-#include "train/recipe.h"
+#include "model/network_family.h"
+#include "model/score.h"
 
 /* Multiply-adds between looks at the clock: a few milliseconds. */
 static const int64_t POLL_WORK = 100000000;
@@ -14,11 +14,11 @@ static const int64_t POLL_WORK = 100000000;
 static const double RUNAWAY = 1e12, RUINED = 100;
 
 /* How far the updates have come. Threads that run in step each keep a copy. */
-typedef struct course {
+typedef struct tally {
     int64_t position, updates; /* the second counts from the start of this run */
     double loss, sum;          /* of the last batch, and over the epoch's rows */
     double usual_loss;
-} course;
+} tally;
 
 typedef struct run {
     const bf_job *job;
@@ -31,7 +31,7 @@ typedef struct run {
     const bf_rows *rows;
     bf_shuffle shuffle;
     int64_t total, batch, updates_planned, updates_per_poll;
-    course from, course;
+    tally from, tally;
     int64_t history_stride, history_next;
     double best_loss, row_divisor;
 } run;
@@ -46,9 +46,8 @@ static bool diverged(const run *r)
 
 static void poll(run *r, double loss)
 {
-
     if (bf_watched(r->job))
-        bf_poll(r->job, (bendfit_progress){.fraction = (double)r->course.updates /
+        bf_poll(r->job, (bendfit_progress){.fraction = (double)r->tally.updates /
                                                        (double)r->updates_planned,
                                            .epochs = r->at->epochs,
                                            .updates = r->at->updates,
@@ -58,7 +57,7 @@ static void poll(run *r, double loss)
 /* Each process takes the same part of its own rows. */
 static bf_batch own_rows(const run *r, int64_t first, int64_t count)
 {
-    bf_batch batch = r->descent.objective->all;
+    bf_batch batch = r->descent.problem.objective->all;
     if (count == r->total)
         return batch;
     batch.shuffle = r->shuffle;
@@ -73,7 +72,7 @@ static bf_batch own_rows(const run *r, int64_t first, int64_t count)
     return batch;
 }
 
-static bool running_away(const course *c)
+static bool running_away(const tally *c)
 {
     return !(c->loss <= RUNAWAY * c->usual_loss);
 }
@@ -82,7 +81,7 @@ static bool running_away(const course *c)
 static void make_updates(void *argument, int seat)
 {
     run *r = argument;
-    course c = r->from;
+    tally c = r->from;
     int64_t last = c.updates + r->updates_per_poll;
     do {
         int64_t count = bf_min(r->batch, r->total - c.position);
@@ -99,7 +98,7 @@ static void make_updates(void *argument, int seat)
     } while (c.position < r->total && c.updates < last && !running_away(&c) &&
              !(r->slices && bf_slices_stalled(r->slices, seat)));
     if (seat == 0)
-        r->course = c;
+        r->tally = c;
 }
 
 /* Returns the mean loss of the batches. It is cut short by an error or a stop. */
@@ -111,22 +110,22 @@ static double run_epoch(run *r)
         r->shuffle = bf_shuffle_new(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
                                                      recipe->member + bf_rank(r->job), at->epochs),
                                     r->rows->count);
-    int64_t first = r->course.position = at->position;
-    r->course.sum = 0;
+    int64_t first = r->tally.position = at->position;
+    r->tally.sum = 0;
     do {
-        r->from = r->course;
+        r->from = r->tally;
         if (r->slices)
             bf_slices_run(r->slices, make_updates, r);
         else
             make_updates(r, 0);
-        at->position = r->course.position;
-        at->updates += r->course.updates - r->from.updates;
-        if (running_away(&r->course))
+        at->position = r->tally.position;
+        at->updates += r->tally.updates - r->from.updates;
+        if (running_away(&r->tally))
             diverged(r);
         if (at->position < r->total)
-            poll(r, r->course.loss);
+            poll(r, r->tally.loss);
     } while (at->position < r->total && bf_ok(r->job->error) && !bf_stopped(r->job));
-    return r->course.sum / (double)(at->position - first);
+    return r->tally.sum / (double)(at->position - first);
 }
 
 /* A full history drops every other row, and records half as often from then on. */
@@ -151,11 +150,12 @@ static double validate(run *r)
         return NAN;
     if (r->slices)
         bf_slices_join(r->slices);
-    double loss = r->validation->loss(r->validation, r->at->state.theta, r->validation->all, NULL);
+    double loss =
+        r->validation->evaluate(r->validation, r->at->state.theta, r->validation->all, NULL).loss;
     r->at->stale = loss < r->best_loss ? 0 : r->at->stale + 1;
     if (loss < r->best_loss) {
         r->best_loss = loss;
-        bf_copy(r->model->theta, r->at->state.theta, r->model->size);
+        bf_copy(r->model->core.theta, r->at->state.theta, r->model->core.size);
     }
     return loss;
 }
@@ -189,13 +189,15 @@ static bf_stop run_epochs(run *r)
 static void prepare_checkpoint(bendfit_model *model, const bf_recipe *recipe, int64_t rows)
 {
     bf_checkpoint *at = &model->checkpoint;
-    int64_t vectors = recipe->solver->vectors(&recipe->settings);
+    int64_t vectors =
+        recipe->solver->vectors + (recipe->solver->takes_momentum && recipe->settings.momentum > 0);
     if (!at->solver)
-        at->state.theta = bf_copy_doubles(&model->pool, model->theta, model->size);
+        at->state.theta = bf_copy_doubles(&model->pool, model->core.theta, model->core.size);
     if (at->solver != recipe->solver || at->state.vector_count != vectors)
-        at->state = (bf_solver_state){.theta = at->state.theta,
-                                      .vectors = bf_doubles(&model->pool, vectors * model->size),
-                                      .vector_count = vectors};
+        at->state =
+            (bf_solver_state){.theta = at->state.theta,
+                              .vectors = bf_doubles(&model->pool, vectors * model->core.size),
+                              .vector_count = vectors};
     at->solver = recipe->solver;
     if (recipe->patience && at->stale >= recipe->patience) /* it is given another chance */
         at->stale = 0;
@@ -218,7 +220,7 @@ static double largest_squared_target(const bendfit_model *model)
 {
     double largest = 1;
     for (int64_t k = 0; k < model->outputs; k++) {
-        const bendfit_column *column = &model->columns[model->inputs + k];
+        const bendfit_column *column = &model->link.targets[k];
         if (isfinite(column->low))
             largest = fmax(largest, fmax(fabs(bf_scaled(column, column->low)),
                                          fabs(bf_scaled(column, column->high))));
@@ -229,52 +231,54 @@ static double largest_squared_target(const bendfit_model *model)
 static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
 {
     const bf_recipe *recipe = r->recipe;
-    const bf_network *network = &r->model->network;
+    const bf_network *network = bf_network_of(&r->model->core);
     r->total = (int64_t)r->rows->total;
     r->batch = recipe->batch ? bf_min(recipe->batch, r->total) : r->total;
     r->updates_planned =
         (int64_t)fmin(9e18, (double)recipe->epochs * (double)bf_divide_up(r->total, r->batch));
     r->updates_per_poll = 1 + POLL_WORK / (r->batch * bf_network_cost(network));
-    r->course.usual_loss = largest_squared_target(r->model);
+    r->tally.usual_loss = largest_squared_target(r->model);
     prepare_checkpoint(r->model, recipe, r->total);
     prepare_history(r);
 
-    r->descent = (bf_descent){
-        .objective = bf_loss_new(r->job, pool, network, r->rows, bf_min(r->batch, r->rows->count)),
-        .settings = recipe->settings,
-        .state = &r->at->state,
-        .gradient = bf_doubles(pool, network->size + 1)};
-    r->validation = validation ? bf_loss_new(r->job, pool, network, validation, 0) : NULL;
+    bf_network_loss of = {r->job, network, r->model->link.loss, r->rows}, held_out = of;
+    r->descent = (bf_descent){bf_network_problem(pool, of, bf_min(r->batch, r->rows->count)),
+                              recipe->settings, &r->at->state,
+                              .gradient = bf_doubles(pool, network->size + 1)};
+    bf_penalise(pool, network, recipe->settings.l2, recipe->sparsity, &r->descent.problem);
+    if (recipe->solver->needs_residuals)
+        r->descent.problem.residuals = bf_network_residuals(pool, of);
+    if ((held_out.rows = validation))
+        r->validation = bf_network_problem(pool, held_out, 0).objective;
     if (!bf_ok(r->job->error))
         return false;
-    r->row_divisor = r->descent.objective->all.divisor / (double)r->total;
+    r->row_divisor = r->descent.problem.objective->all.divisor / (double)r->total;
     if (r->validation)
         r->best_loss =
-            r->validation->loss(r->validation, r->model->theta, r->validation->all, NULL);
+            r->validation->evaluate(r->validation, r->model->core.theta, r->validation->all, NULL)
+                .loss;
     /* Members have a thread each, and processes share out the rows. */
     if (recipe->solver->stochastic && recipe->alone && !r->job->processes &&
         bf_slice_count(network, r->batch) > 1)
-        r->slices = bf_slices_new(r->job, pool, network, r->rows, r->batch, recipe->solver,
-                                  &recipe->settings, &r->at->state);
+        r->slices =
+            bf_slices_new(pool, of, r->batch, recipe->solver, &recipe->settings, &r->at->state);
     if (recipe->solver->start && recipe->epochs > 0)
         recipe->solver->start(&r->descent, pool);
     return bf_ok(r->job->error);
 }
 
-static double final_error(const run *r, bf_pool *pool)
+static double final_error(const run *r)
 {
-    double *predictions = bf_doubles(pool, r->rows->count * r->model->outputs);
-    bf_predict_samples(r->job, r->model, r->rows, predictions);
-    double loss = bf_mean_square_error(r->job, NULL, r->rows, predictions);
+    bf_score score = bf_score_model(r->job, r->model, r->rows);
     bool finite = true;
-    for (int64_t i = 0; i < r->model->size * (1 + r->at->state.vector_count); i++) {
+    for (int64_t i = 0; i < r->model->core.size * (1 + r->at->state.vector_count); i++) {
         const bf_solver_state *state = &r->at->state;
-        finite &=
-            isfinite(i < r->model->size ? state->theta[i] : state->vectors[i - r->model->size]);
+        finite &= isfinite(i < r->model->core.size ? state->theta[i]
+                                                   : state->vectors[i - r->model->core.size]);
     }
-    if (r->course.updates > 0 && !(finite && loss <= RUINED * r->course.usual_loss))
+    if (r->tally.updates > 0 && !(finite && score.loss <= RUINED * r->tally.usual_loss))
         diverged(r);
-    return bf_mean_square_error(r->job, r->model, r->rows, predictions);
+    return score.error;
 }
 
 bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
@@ -291,8 +295,8 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
             bf_slices_join(r.slices);
         outcome.l2 = r.descent.settings.l2;
         if (!validation)
-            bf_copy(model->theta, r.at->state.theta, model->size);
-        outcome.train_mse = final_error(&r, &pool);
+            bf_copy(model->core.theta, r.at->state.theta, model->core.size);
+        outcome.train_mse = final_error(&r);
     }
     bf_pool_free(&pool);
     return outcome;

@@ -3,7 +3,7 @@
 #include "base/matrix.h"
 #include "base/random.h"
 #include "model/interval.h"
-#include "model/predict.h"
+#include "model/scaling.h"
 #include "train/resume.h"
 
 #include <limits.h>
@@ -14,14 +14,15 @@ static void record_options(bendfit_model *model, const bf_options *options)
     for (int id = 0; id < BF_OPTION_COUNT; id++)
         if (options->texts[id] && id != BF_OPT_THREADS && id != BF_OPT_INSTRUCTIONS &&
             id != BF_OPT_TIME_LIMIT)
-            bf_note_text(model, BENDFIT_OPTIONS, bf_option_name(id), "%s", options->texts[id]);
+            bf_add_fact(&model->pool, &model->facts[BENDFIT_OPTIONS], bf_option_name(id),
+                        bf_copy_text(&model->pool, options->texts[id]), NAN);
 }
 
 static bool hold_out(bf_fit *fit)
 {
     const bf_options *options = fit->options;
     double fraction = bf_number(options, BF_OPT_VALIDATION, 0);
-    bool automatic = bf_method(options) == BF_AUTO;
+    bool automatic = bf_is_automatic(options);
     bool latest = bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST;
     fit->split = (bf_split){.train = fit->all};
     if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
@@ -56,11 +57,12 @@ static bool scale(bf_fit *fit)
     if (bf_is_set(options, BF_OPT_BASIS) && !bf_basis_is_plain(options->basis))
         inputs = options->basis.kind == BF_POLY && !intercept ? BF_SCALE_MAGNITUDE : BF_SCALE_RANGE;
     if (fit->start)
-        bf_widen_ranges(fit->job, &fit->all, model->columns);
+        bf_widen_ranges(fit->job, &fit->all, model->columns.each);
     else
-        bf_learn_scaling(fit->job, &fit->split.train, &fit->all, inputs, targets, model->columns);
-    bf_model_seal(model);
-    return bf_ok(fit->job->error) && bf_scale_samples(fit->job, model->columns, &fit->samples);
+        bf_learn_scaling(fit->job, &fit->split.train, &fit->all, inputs, targets,
+                         model->columns.each);
+    bf_seal_columns(&model->columns);
+    return bf_ok(fit->job->error) && bf_scale_samples(fit->job, model->columns.each, &fit->samples);
 }
 
 static bool read_data(bf_fit *fit)
@@ -70,8 +72,9 @@ static bool read_data(bf_fit *fit)
     if (fit->start)
         bf_inherit_columns(model, fit->start);
     else
-        bf_mark_logarithms(error, fit->options, model->columns, model->inputs + model->outputs);
-    if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns, &fit->samples))
+        bf_mark_logarithms(error, fit->options, model->columns.each,
+                           model->inputs + model->outputs);
+    if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
     fit->all = bf_rows_of(fit->job, &fit->samples, NULL, fit->samples.rows);
     return bf_check_some_weight(error, &fit->all);
@@ -87,7 +90,7 @@ static bool check_processes(const bf_fit *fit)
                        "a %s needs all rows in one place, and cannot be fitted over processes",
                        bf_method(fit->options) == BF_KERNEL ? "kernel model" : "committee");
     uint64_t hash = bf_mix(bf_mix((uint64_t)fit->model->inputs, (uint64_t)fit->model->outputs),
-                           fit->start ? (uint64_t)fit->start->size : 0);
+                           fit->start ? (uint64_t)fit->start->core.size : 0);
     const bf_facts *options = &fit->model->facts[BENDFIT_OPTIONS];
     for (int i = 0; i < options->count; i++)
         for (const char *c = options->items[i].text; *c; c++)
@@ -100,12 +103,28 @@ static bool check_processes(const bf_fit *fit)
     return bf_ok(fit->job->error);
 }
 
-bool bf_report_held_out(const bf_fit *fit, const bf_rows *rows, const double *predictions)
+bool bf_begin_fit(bf_fit *fit)
 {
-    bf_note_number(fit->model, BENDFIT_REPORT, "validation_rows", rows->total);
-    bf_note_number(fit->model, BENDFIT_REPORT, "validation_mse",
-                   bf_mean_square_error(fit->job, fit->model, rows, predictions));
-    return bf_ok(fit->job->error) && bf_calibrate(fit->job, fit->model, rows, predictions, NULL);
+    const bendfit_data *data = fit->data;
+    bendfit_model *model = fit->model = bf_model_new(
+        fit->job->error, data->x.columns, data->y.columns, data->input_names, data->output_names);
+    if (!model)
+        return false;
+    record_options(model, fit->options);
+    if (!check_processes(fit) || !read_data(fit) || !hold_out(fit) || !scale(fit))
+        return false;
+    model->report.rows = fit->all.total;
+    model->report.epochs = model->report.updates = 0;
+    model->report.stop = BF_STOP_CONVERGED;
+    return true;
+}
+
+bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out)
+{
+    bendfit_model *model = fit->model;
+    model->report.validation_rows = held_out->rows.total;
+    model->report.validation_mse = bf_score_predictions(fit->job, &model->link, held_out).error;
+    return bf_ok(fit->job->error) && bf_calibrate(fit->job, model, held_out, NULL);
 }
 
 bool bf_calibrate_by_leverage(const bf_fit *fit, bf_least_squares *problem)
@@ -116,68 +135,24 @@ bool bf_calibrate_by_leverage(const bf_fit *fit, bf_least_squares *problem)
     int64_t count = bf_divide_up(train->count, stride);
     uint32_t *index = bf_allocate(fit->pool, count, sizeof *index);
     double *leverages = bf_doubles(fit->pool, count);
-    double *predictions = bf_doubles(fit->pool, count * fit->model->outputs);
-    if (!predictions)
+    if (!leverages)
         return false;
     for (int64_t i = 0; i < count; i++)
         index[i] = (uint32_t)bf_row_number(train, i * stride);
     bf_rows rows = bf_rows_of(fit->job, train->samples, index, count);
+    bf_predictions own = bf_predict_rows(fit->job, fit->pool, fit->model, &rows);
     return bf_leverages(fit->job, problem, count, stride, leverages) &&
-           bf_predict_samples(fit->job, fit->model, &rows, predictions) &&
-           bf_calibrate(fit->job, fit->model, &rows, predictions, leverages);
+           bf_calibrate(fit->job, fit->model, &own, leverages);
 }
 
 bool bf_report_errors(const bf_fit *fit)
 {
-    bendfit_model *model = fit->model;
-    if (!bf_find_fact(model, BENDFIT_REPORT, "train_mse"))
-        bf_note_number(model, BENDFIT_REPORT, "train_mse",
-                       bf_error_on(fit->job, model, &fit->split.train));
-    const bf_rows *held_out = &fit->split.held_out;
-    if (held_out->total > 0 && !bf_find_fact(model, BENDFIT_REPORT, "validation_rows")) {
-        double *predictions = bf_doubles(fit->pool, held_out->count * model->outputs);
-        if (bf_predict_samples(fit->job, model, held_out, predictions))
-            bf_report_held_out(fit, held_out, predictions);
-    }
-    return bf_ok(fit->job->error);
-}
-
-static void run_method(const bf_fit *fit)
-{
-    bendfit_model *model = fit->model;
-    int method = bf_method(fit->options);
-    bf_note_number(model, BENDFIT_REPORT, "rows", fit->all.total);
-    bf_note_text(model, BENDFIT_REPORT, "solver", "none");
-    bf_note_number(model, BENDFIT_REPORT, "epochs", 0);
-    bf_note_number(model, BENDFIT_REPORT, "updates", 0);
-    bf_note_text(model, BENDFIT_REPORT, "stop", "%s", bf_stop_name(BF_STOP_CONVERGED));
-    bool (*fit_with)(const bf_fit *) = method == BF_LINEAR   ? bf_fit_linear
-                                       : method == BF_KERNEL ? bf_fit_kernel
-                                       : method == BF_AUTO   ? bf_fit_automatically
-                                                             : bf_fit_network;
-    if (fit_with(fit))
-        bf_report_errors(fit);
-}
-
-bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,
-                            const bendfit_model *start)
-{
-    bf_options merged = *options;
-    if ((start && !bf_inherit_options(job->error, start, &merged)) ||
-        !bf_check_options(job->error, &merged))
-        return NULL;
-    bf_pool pool = {.error = job->error};
-    bf_fit fit = {.job = job, .options = &merged, .data = data, .start = start, .pool = &pool};
-    fit.model = bf_model_new(job->error, data->x.columns, data->y.columns, data->input_names,
-                             data->output_names);
-    if (!fit.model)
-        return NULL;
-    record_options(fit.model, &merged);
-    if (check_processes(&fit) && read_data(&fit) && hold_out(&fit) && scale(&fit))
-        run_method(&fit);
-    bf_pool_free(&pool);
-    if (bf_agree(job))
-        return fit.model;
-    bf_model_free(fit.model);
-    return NULL;
+    bf_report *report = &fit->model->report;
+    if (isnan(report->train_mse))
+        report->train_mse = bf_score_model(fit->job, fit->model, &fit->split.train).error;
+    if (fit->split.held_out.total == 0 || report->validation_rows > 0)
+        return bf_ok(fit->job->error);
+    bf_predictions held_out =
+        bf_predict_rows(fit->job, fit->pool, fit->model, &fit->split.held_out);
+    return bf_report_held_out(fit, &held_out);
 }

@@ -4,13 +4,14 @@
  *
  * Past EXACT_ROWS, a random subset of the rows serves as centres (Williams and Seeger 2001), and
  * least squares on all rows minimises the same objective over those. */
+#include "train/kernel.h"
+
 #include "base/matrix.h"
 #include "base/random.h"
 #include "linalg/lapack.h"
 #include "model/interval.h"
-#include "model/predict.h"
+#include "model/kernel_family.h"
 #include "simd/kernels.h"
-#include "train/fit.h"
 
 enum { EXACT_ROWS = 4096, TUNING_ROWS = 2048, SUBSET_CENTRES = 1024 };
 
@@ -29,7 +30,7 @@ static void add_centre(centres *c, uint32_t *index, uint32_t row)
 {
     const bf_samples *samples = c->rows.samples;
     const double *values = samples->values + row * samples->pitch;
-    size_t bytes = (size_t)(samples->inputs + 1 + samples->outputs) * sizeof *values;
+    size_t bytes = (size_t)bf_unweighted_size(samples) * sizeof *values;
     if (bf_weight(samples, values) == 0)
         return;
     int64_t i = 0;
@@ -49,7 +50,7 @@ static centres choose_centres(const bf_fit *fit, int64_t most)
     uint32_t *order = bf_allocate(fit->pool, train->count, sizeof *order);
     uint32_t *index = bf_allocate(fit->pool, count, sizeof *index);
     centres c = {.rows = {train->samples, index, 0, 0, 0}, .weights = bf_doubles(fit->pool, count)};
-    c.bumps.values = bf_doubles(fit->pool, inputs * bf_whole_lines(count));
+    c.bumps.values = bf_doubles(fit->pool, inputs * bf_padded(count));
     if (!c.bumps.values)
         return c;
     fit->job->kernels->shuffled(
@@ -58,7 +59,8 @@ static centres choose_centres(const bf_fit *fit, int64_t most)
     for (int64_t i = 0; i < train->count && c.rows.count < most; i++)
         add_centre(&c, index, train->count > most ? order[i] : (uint32_t)bf_row_number(train, i));
     c.rows.total = (double)c.rows.count;
-    c.bumps.pitch = bf_whole_lines(c.rows.count);
+    c.bumps.count = c.rows.count;
+    c.bumps.pitch = bf_padded(c.rows.count);
     for (int64_t i = 0; i < c.rows.count; i++)
         for (int64_t j = 0; j < inputs; j++)
             c.bumps.values[j * c.bumps.pitch + i] = bf_row(&c.rows, i)[j];
@@ -69,7 +71,8 @@ static centres choose_centres(const bf_fit *fit, int64_t most)
 static bool factorise(const bf_job *job, const centres *c, double bandwidth, double ridge,
                       double *matrix)
 {
-    bf_centres bumps = {bandwidth, c->bumps.pitch, c->bumps.values};
+    bf_centres bumps = c->bumps;
+    bumps.bandwidth = bandwidth;
     int64_t n = c->rows.count;
     for (int64_t i = 0; i < n; i++) {
         bf_bumps(job->kernels, &bumps, c->rows.samples->inputs, bf_row(&c->rows, i),
@@ -215,6 +218,7 @@ static void tune(search *s)
 
 typedef struct subset {
     const bf_fit *fit;
+    const bf_centres *bumps;
     const double *factor; /* of the centres' K, times the root of the ridge */
 } subset;
 
@@ -225,22 +229,22 @@ static void fill_subset(const void *source, int64_t i, double *out, double *scra
     const bendfit_model *model = s->fit->model;
     const bf_rows *train = &s->fit->split.train;
     if (i < train->count) {
-        bf_bumps(s->fit->job->kernels, &model->centres, model->inputs, bf_row(train, i), scratch);
-        bf_copy(out, scratch, model->terms);
-        bf_weigh_row(train->samples, bf_row(train, i), out, model->terms);
+        bf_bumps(s->fit->job->kernels, s->bumps, model->inputs, bf_row(train, i), scratch);
+        bf_copy(out, scratch, s->bumps->count);
+        bf_weigh_row(train->samples, bf_row(train, i), out, s->bumps->count);
         return;
     }
-    bf_zero(out, model->terms + model->outputs);
-    for (int64_t t = i - train->count; t < model->terms; t++)
-        out[t] = s->factor[t * model->terms + i - train->count];
+    bf_zero(out, s->bumps->count + model->outputs);
+    for (int64_t t = i - train->count; t < s->bumps->count; t++)
+        out[t] = s->factor[t * s->bumps->count + i - train->count];
 }
 
 static bool adopt_centres(bendfit_model *model, const centres *c, double bandwidth)
 {
-    if (!bf_ok(model->pool.error) || !bf_model_as_kernel(model, c->rows.count, bandwidth))
-        return false;
-    bf_copy(model->centres.values, c->bumps.values, model->inputs * c->bumps.pitch);
-    return true;
+    bf_centres *own = bf_core_as_kernel(&model->pool, &model->core, c->rows.count, bandwidth);
+    if (own)
+        bf_copy(own->values, c->bumps.values, model->inputs * c->bumps.pitch);
+    return own != NULL;
 }
 
 static bool fit_subset(const bf_fit *fit, double bandwidth, double ridge)
@@ -251,28 +255,29 @@ static bool fit_subset(const bf_fit *fit, double bandwidth, double ridge)
     double *factor = bf_doubles(fit->pool, n * n);
     if (!adopt_centres(model, &c, bandwidth))
         return false;
-    for (int64_t i = 0; i < n;
-         i++) /* K is singular to rounding, so it needs a little ridge itself */
+    /* K is singular to rounding, so it needs a little ridge itself. */
+    for (int64_t i = 0; i < n; i++)
         c.weights[i] = 1;
     if (!factorise(fit->job, &c, bandwidth, 1e-10, factor))
         return bf_fail(fit->job->error, BENDFIT_ERROR_NUMERICAL, "the kernel matrix has no factor");
     for (int64_t at = 0; at < n * n; at++)
         factor[at] *= sqrt(ridge);
-    subset source = {fit, factor};
+    c.bumps.bandwidth = bandwidth;
+    subset source = {fit, &c.bumps, factor};
     bf_least_squares problem = {.rows = fit->split.train.count + n,
                                 .terms = n,
                                 .targets = model->outputs,
                                 .fill = fill_subset,
                                 .source = &source,
-                                .scratch = model->centres.pitch,
+                                .scratch = c.bumps.pitch,
                                 .cutoff = 1e-14};
     if (!bf_solve_least_squares(fit->job, fit->pool, &problem))
         return false;
-    bf_copy(model->theta, problem.solution, model->size);
-    bf_note_text(model, BENDFIT_REPORT, "solver", "dgelsd");
+    bf_copy(model->core.theta, problem.solution, model->core.size);
+    model->report.solver = "dgelsd";
     if (n == SUBSET_CENTRES)
-        bf_note_text(model, BENDFIT_REPORT, "choice",
-                     "a random subset of %lld rows serves as centres", (long long)n);
+        model->report.choice =
+            bf_print(&model->pool, "a random subset of %lld rows serves as centres", (long long)n);
     return bf_calibrate_by_leverage(fit, &problem);
 }
 
@@ -282,13 +287,14 @@ static bool fit_exactly(const bf_fit *fit, double bandwidth, double ridge)
     centres c = choose_centres(fit, EXACT_ROWS);
     double *left_out = bf_doubles(fit->pool, c.rows.count * fit->model->outputs);
     if (!adopt_centres(fit->model, &c, bandwidth) ||
-        isinf(solve_exactly(fit->job, &c, bandwidth, ridge, fit->model->theta, left_out)))
+        isinf(solve_exactly(fit->job, &c, bandwidth, ridge, fit->model->core.theta, left_out)))
         return false;
-    bf_note_text(fit->model, BENDFIT_REPORT, "solver", "cholesky");
-    bf_rows distinct = bf_rows_of(fit->job, c.rows.samples, c.rows.index, c.rows.count);
-    bf_note_number(fit->model, BENDFIT_REPORT, "leave_one_out_mse",
-                   bf_mean_square_error(fit->job, fit->model, &distinct, left_out));
-    return bf_calibrate(fit->job, fit->model, &distinct, left_out, NULL);
+    fit->model->report.solver = "cholesky";
+    bf_predictions held_out = {bf_rows_of(fit->job, c.rows.samples, c.rows.index, c.rows.count),
+                               left_out};
+    fit->model->report.leave_one_out_mse =
+        bf_score_predictions(fit->job, &fit->model->link, &held_out).error;
+    return bf_calibrate(fit->job, fit->model, &held_out, NULL);
 }
 
 bool bf_fit_kernel(const bf_fit *fit)
@@ -302,13 +308,13 @@ bool bf_fit_kernel(const bf_fit *fit)
                 .best_error = INFINITY};
     if (s.free_bandwidth || s.free_ridge) {
         tune(&s);
-        bf_note_number(model, BENDFIT_REPORT, "tuning_rows", s.centres.rows.total);
+        model->report.tuning_rows = s.centres.rows.total;
     }
     if (bf_stopped(fit->job))
-        bf_note_text(model, BENDFIT_REPORT, "stop", "%s", bf_stop_name(bf_stopped(fit->job)));
+        model->report.stop = bf_stopped(fit->job);
     double bandwidth = bandwidth_at(&s, s.best), ridge = ridge_at(&s, s.best);
-    bf_note_number(model, BENDFIT_REPORT, "bandwidth", bandwidth);
-    bf_note_number(model, BENDFIT_REPORT, "l2", ridge / ((double)model->outputs * train->weight));
+    model->report.bandwidth = bandwidth;
+    model->report.l2 = ridge / ((double)model->outputs * train->weight);
     return (train->count <= EXACT_ROWS && fit_exactly(fit, bandwidth, ridge)) ||
            fit_subset(fit, bandwidth, ridge);
 }

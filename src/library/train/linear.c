@@ -1,49 +1,56 @@
-/* Linear least squares on a basis. Polynomials then get one step of refinement by the corrected
+/* Polynomials get one step of refinement by the corrected
  * semi-normal equations (Bjorck 1987), with the gradient taken from the user's own numbers in
  * extended precision. That gives full accuracy even where the residuals are large. */
+#include "train/linear.h"
+
 #include "base/matrix.h"
 #include "model/coefficients.h"
-#include "train/fit.h"
+#include "model/linear_family.h"
 
 #include <float.h>
 
 /* Refinement multiplies the error by about the square of this times DBL_EPSILON. */
 static const double WORST_REFINABLE = 1e6;
 
+static const bf_basis_choice PLAIN = {BF_POLY, 1, true};
+
 typedef struct design {
-    const bendfit_model *model;
+    const bf_linear *linear;
     const bf_rows *rows;
 } design;
 
 static void fill_terms(const void *source, int64_t i, double *out, double *scratch)
 {
     const design *d = source;
-    const bf_basis *basis = &d->model->basis;
+    const bf_basis *basis = &d->linear->basis;
     const double *row = bf_row(d->rows, i);
     if (!bf_basis_is_plain(basis->choice))
         bf_basis_tables(basis, row, 0, scratch);
     bf_basis_values(basis, row, scratch, out);
     if (!basis->choice.intercept)
-        memmove(out, out + 1, (size_t)d->model->terms * sizeof *out);
-    bf_weigh_row(d->rows->samples, row, out, d->model->terms);
+        memmove(out, out + 1, (size_t)d->linear->terms * sizeof *out);
+    bf_weigh_row(d->rows->samples, row, out, d->linear->terms);
 }
 
-static bool solve(const bf_job *job, bf_pool *pool, bendfit_model *model, const design *source,
-                  double l2, bf_least_squares *problem)
+static bool solve(const bf_job *job, bf_pool *pool, bendfit_model *model, bf_basis_choice choice,
+                  design *source, double l2, bf_least_squares *problem)
 {
+    if (!bf_core_as_linear(&model->pool, &model->core, choice))
+        return false;
+    const bf_linear *linear = source->linear = bf_linear_of(&model->core);
     const bf_rows *rows = source->rows;
     *problem = (bf_least_squares){.rows = rows->count,
-                                  .terms = model->terms,
+                                  .terms = linear->terms,
                                   .targets = model->outputs,
                                   .fill = fill_terms,
                                   .source = source,
-                                  .scratch = model->basis.inputs * model->basis.functions,
+                                  .scratch = model->inputs * linear->basis.functions,
                                   .ridge = l2 * (double)model->outputs * rows->weight,
-                                  .free_terms = model->basis.choice.intercept,
+                                  .free_terms = choice.intercept,
                                   .cutoff = 8 * DBL_EPSILON *
-                                            fmax(sqrt(rows->total), (double)model->terms)};
+                                            fmax(sqrt(rows->total), (double)linear->terms)};
     if (bf_solve_least_squares(job, pool, problem))
-        bf_copy(model->theta, problem->solution, model->size);
+        bf_copy(model->core.theta, problem->solution, model->core.size);
     return bf_ok(job->error);
 }
 
@@ -51,7 +58,7 @@ bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *row
 {
     bf_pool pool = {.error = job->error};
     bf_least_squares problem;
-    solve(job, &pool, model, &(design){model, rows}, l2, &problem);
+    solve(job, &pool, model, PLAIN, &(design){.rows = rows}, l2, &problem);
     bf_pool_free(&pool);
     return bf_ok(job->error);
 }
@@ -70,10 +77,11 @@ static long double precisely_scaled(const bendfit_column *column, double value)
 static void precise_terms(const bendfit_model *model, const bendfit_matrix *x, int64_t row,
                           long double *table, long double *terms)
 {
-    const bf_basis *basis = &model->basis;
+    const bf_basis *basis = &bf_linear_of(&model->core)->basis;
     for (int64_t j = 0; j < model->inputs; j++) {
         long double *f = table + j * basis->functions;
-        long double u = precisely_scaled(&model->columns[j], bf_at(x, row, j)) * model->factors[j];
+        long double u =
+            precisely_scaled(&model->columns.each[j], bf_at(x, row, j)) * model->columns.factors[j];
         f[1] = u;
         for (int64_t k = 2; k < basis->functions; k++)
             f[k] =
@@ -91,23 +99,24 @@ static void sum_gradient(void *argument, int64_t part, int seat)
     (void)seat;
     const refinement *r = argument;
     const bendfit_model *model = r->fit->model;
+    const bf_linear *linear = bf_linear_of(&model->core);
     const bendfit_data *data = r->fit->data;
-    long double *sums = r->sums[part], *all_terms = sums + model->size;
-    const long double *terms = all_terms + !model->basis.choice.intercept;
+    long double *sums = r->sums[part], *all_terms = sums + model->core.size;
+    const long double *terms = all_terms + !linear->basis.choice.intercept;
     bf_range range = bf_part(r->fit->split.train.count, r->parts, part);
     for (int64_t i = range.first; i < range.first + range.count; i++) {
         int64_t row = bf_row_number(&r->fit->split.train, i);
-        precise_terms(model, &data->x, row, all_terms + model->basis.count, all_terms);
+        precise_terms(model, &data->x, row, all_terms + linear->basis.count, all_terms);
         for (int64_t k = 0; k < model->outputs; k++) {
-            const bendfit_column *column = &model->columns[model->inputs + k];
+            const bendfit_column *column = &model->link.targets[k];
             long double residual =
                 column->scale > 0
                     ? precisely_scaled(column, bf_at(&data->y, row, k)) / column->scale
                     : 0;
-            for (int64_t t = 0; t < model->terms; t++)
-                residual -= terms[t] * model->theta[t * model->outputs + k];
+            for (int64_t t = 0; t < linear->terms; t++)
+                residual -= terms[t] * model->core.theta[t * model->outputs + k];
             residual *= data->weights ? data->weights[row] : 1;
-            for (int64_t t = 0; t < model->terms; t++)
+            for (int64_t t = 0; t < linear->terms; t++)
                 sums[t * model->outputs + k] += terms[t] * residual;
         }
     }
@@ -117,30 +126,31 @@ static void sum_gradient(void *argument, int64_t part, int seat)
 static double *refine(const bf_fit *fit, const bf_least_squares *problem)
 {
     const bendfit_model *model = fit->model;
-    const bf_basis *basis = &model->basis;
+    const bf_linear *linear = bf_linear_of(&model->core);
+    const bf_basis *basis = &linear->basis;
     if (basis->choice.kind != BF_POLY || !(problem->largest < WORST_REFINABLE * problem->smallest))
         return NULL;
-    refinement r = {fit, bf_light_parts(fit->split.train.count, model->size), {NULL}};
+    refinement r = {fit, bf_light_parts(fit->split.train.count, model->core.size), {NULL}};
     for (int64_t part = 0; part < r.parts; part++)
-        r.sums[part] =
-            bf_allocate(fit->pool, model->size + basis->count + basis->inputs * basis->functions,
-                        sizeof(long double));
-    double *step = bf_doubles(fit->pool, model->terms);
-    double *correction = bf_doubles(fit->pool, model->size);
+        r.sums[part] = bf_allocate(
+            fit->pool, model->core.size + basis->count + basis->inputs * basis->functions,
+            sizeof(long double));
+    double *step = bf_doubles(fit->pool, linear->terms);
+    double *correction = bf_doubles(fit->pool, model->core.size);
     if (!correction)
         return NULL;
     bf_crew_each(fit->job->crew, r.parts, sum_gradient, &r);
     for (int64_t k = 0; k < model->outputs; k++) {
-        for (int64_t t = 0, at = k; t < model->terms; t++, at += model->outputs) {
+        for (int64_t t = 0, at = k; t < linear->terms; t++, at += model->outputs) {
             bool penalised = t >= problem->free_terms && bf_rank(fit->job) == 0;
-            long double sum = penalised ? -(long double)problem->ridge * model->theta[at] : 0;
+            long double sum = penalised ? -(long double)problem->ridge * model->core.theta[at] : 0;
             for (int64_t part = 0; part < r.parts; part++)
                 sum += r.sums[part][at];
             step[t] = (double)sum;
         }
-        bf_sum(fit->job, step, model->terms);
+        bf_sum(fit->job, step, linear->terms);
         bf_solve_normal_equations(problem, step);
-        for (int64_t t = 0; t < model->terms; t++)
+        for (int64_t t = 0; t < linear->terms; t++)
             correction[t * model->outputs + k] = step[t];
     }
     return correction;
@@ -149,22 +159,19 @@ static double *refine(const bf_fit *fit, const bf_least_squares *problem)
 bool bf_fit_linear(const bf_fit *fit)
 {
     bendfit_model *model = fit->model;
-    bf_basis_choice choice = bf_is_set(fit->options, BF_OPT_BASIS)
-                                 ? fit->options->basis
-                                 : (bf_basis_choice){BF_POLY, 1, true};
+    bf_basis_choice choice = bf_is_set(fit->options, BF_OPT_BASIS) ? fit->options->basis : PLAIN;
     choice.intercept = bf_integer(fit->options, BF_OPT_INTERCEPT, true);
     double l2 = bf_number(fit->options, BF_OPT_L2, 0);
-    design source = {model, &fit->split.train};
+    design source = {.rows = &fit->split.train};
     bf_least_squares problem;
-    if (!bf_model_as_linear(model, choice) ||
-        !solve(fit->job, fit->pool, model, &source, l2, &problem))
+    if (!solve(fit->job, fit->pool, model, choice, &source, l2, &problem))
         return false;
     const double *correction = refine(fit, &problem);
-    bf_find_coefficients(model, correction);
-    for (int64_t i = 0; correction && i < model->size; i++)
-        model->theta[i] += correction[i];
-    bf_note_text(model, BENDFIT_REPORT, "solver", "dgelsd");
-    bf_note_number(model, BENDFIT_REPORT, "rank", (double)problem.rank);
+    bf_find_coefficients(fit->job->error, model, correction);
+    for (int64_t i = 0; correction && i < model->core.size; i++)
+        model->core.theta[i] += correction[i];
+    model->report.solver = "dgelsd";
+    model->report.rank = (double)problem.rank;
     return bf_ok(fit->job->error) &&
            (fit->split.held_out.total > 0 || bf_calibrate_by_leverage(fit, &problem));
 }

@@ -1,35 +1,37 @@
-/* A network, or a committee, by the solver that the user named. */
-#include "train/committee.h"
+#include "train/named.h"
 
-enum { FOLDS = 10 };
+#include "model/network_family.h"
+#include "train/blend.h"
+#include "train/start.h"
 
 /* With validation rows all members stop on those. Otherwise each leaves out a different tenth. */
 static bool fit_committee(const bf_fit *fit, const bf_recipe *recipe, int64_t count)
 {
     bool validated = fit->split.held_out.total > 0;
-    int64_t folds = validated ? 0 : bf_min(count, fit->places.latest ? 1 : FOLDS);
-    bf_split splits[FOLDS];
+    int64_t folds = validated ? 0 : bf_min(count, fit->places.latest ? 1 : BF_FOLDS);
+    bf_split splits[BF_FOLDS];
     for (int64_t f = 0; f < folds; f++) {
         splits[f] =
-            bf_split_at(fit->job, fit->pool, &fit->places, bf_part(fit->places.total, FOLDS, f),
+            bf_split_at(fit->job, fit->pool, &fit->places, bf_part(fit->places.total, BF_FOLDS, f),
                         (bf_range){0, fit->places.total});
         if (!bf_split_usable(&splits[f]))
             splits[f] = fit->split;
+        splits[f].fold = (int)f;
     }
     bf_member *members = bf_allocate(fit->pool, count, sizeof *members);
     if (!members)
         return false;
     for (int64_t i = 0; i < count; i++)
-        members[i] = bf_new_member(fit, recipe, folds ? &splits[i % folds] : &fit->split, i);
+        members[i] = bf_new_member(fit, &bf_network_trainer, recipe,
+                                   folds ? &splits[i % folds] : &fit->split, i);
     bf_train_members(fit, members, count);
     for (int64_t i = 0; i < count; i++)
         bf_error_adopt(fit->job->error, &members[i].error);
-    if (bf_ok(fit->job->error) && bf_merge_members(fit, members, count)) {
-        double *predictions = NULL;
-        bf_rows rows = bf_out_of_fold(fit, members, count, &predictions);
-        if (rows.weight > 0)
-            bf_report_held_out(fit, &rows, predictions);
-    }
+    bf_blend blend = bf_new_blend(fit->pool, count);
+    bf_add_to_blend(&blend, members, count, 1, 1);
+    bf_predictions held_out = bf_blend_held_out(fit, &blend);
+    if (bf_adopt_blend(fit, &blend) && held_out.rows.weight > 0)
+        bf_report_held_out(fit, &held_out);
     bf_free_members(members, count);
     return bf_ok(fit->job->error);
 }
@@ -46,25 +48,24 @@ bool bf_fit_recipe(const bf_fit *fit, const bf_recipe *recipe)
         return false;
     bf_outcome outcome = bf_train(fit->job, model, recipe, &split->train,
                                   split->held_out.total > 0 ? &split->held_out : NULL);
-    bf_report_recipe(model, recipe, split->train.total);
-    bf_note_number(model, BENDFIT_REPORT, "epochs", (double)model->checkpoint.epochs);
-    bf_note_number(model, BENDFIT_REPORT, "updates", (double)model->checkpoint.updates);
-    bf_note_number(model, BENDFIT_REPORT, "l2", outcome.l2);
-    bf_note_text(model, BENDFIT_REPORT, "stop", "%s", bf_stop_name(outcome.stop));
-    bf_note_number(model, BENDFIT_REPORT, "train_mse", outcome.train_mse);
+    bf_report_recipe(&model->report, recipe, split->train.total);
+    model->report.epochs = (double)model->checkpoint.epochs;
+    model->report.updates = (double)model->checkpoint.updates;
+    model->report.l2 = outcome.l2;
+    model->report.stop = outcome.stop;
+    model->report.train_mse = outcome.train_mse;
     return bf_ok(fit->job->error);
 }
 
 bool bf_fit_network(const bf_fit *fit)
 {
-    const bf_solver *solver = bf_solver_at((int)bf_integer(fit->options, BF_OPT_SOLVER, 0) - 1);
-    bf_recipe recipe = bf_plain_recipe(solver, fit->split.train.total);
+    bf_recipe recipe = bf_plain_recipe(bf_named_solver(fit->options), fit->split.train.total);
     bf_obey_options(&recipe, fit->options);
     if (fit->start) {
-        recipe.hidden = bf_network_widths(&fit->start->network);
-        recipe.activation = fit->start->network.activation;
-        if (fit->start->checkpoint.solver !=
-            &bf_sgd) /* a safe rate must not count on small weights */
+        recipe.hidden = bf_network_widths(bf_network_of(&fit->start->core));
+        recipe.activation = bf_network_of(&fit->start->core)->activation;
+        /* A safe rate must not count on weights that another solver left being small. */
+        if (fit->start->checkpoint.solver != recipe.solver)
             recipe.start = BF_START_ROWS;
     }
     bf_complete_recipe(&recipe, fit->split.train.total);

@@ -2,14 +2,16 @@
 
 #include "simd/kernels.h"
 
+#include <math.h>
+
 bf_recipe bf_plain_recipe(const bf_solver *solver, double rows)
 {
     return (bf_recipe){
         .hidden = {1, {50}},
         .activation = bf_find_activation("tanh"),
-        .start = solver == &bf_sgd ? BF_START_SMALL : BF_START_ROWS,
+        .start = solver->stochastic && solver->rate == 0 ? BF_START_SMALL : BF_START_ROWS,
         .solver = solver,
-        .settings = {.evidence = solver == &bf_lm, .head_rate = 1},
+        .settings = {.evidence = solver->evidence, .head_rate = 1},
         .shuffle = true,
         .batch = !solver->stochastic ? 0 : (rows > 50000 ? 256 : 64),
         .epochs = -1,
@@ -42,9 +44,14 @@ static double safe_rate(const bf_recipe *recipe, const bf_activation *activation
 {
     double units = (double)recipe->hidden.units[recipe->hidden.depth - 1];
     double value = recipe->start == BF_START_SMALL ? activation->value_at_zero : 1;
-    if (recipe->start == BF_START_SMALL && recipe->hidden.depth == 1 && activation->bend)
+    if (recipe->start == BF_START_SMALL && recipe->hidden.depth == 1 && activation->curvature)
         value = 0; /* that start keeps the sum of the values near 1 */
     return 0.05 * sqrt(1 - recipe->settings.momentum) / (1 + units * value * value / 8);
+}
+
+static double updates_in_epoch(const bf_recipe *recipe, double rows)
+{
+    return recipe->batch ? ceil(rows / (double)recipe->batch) : 1;
 }
 
 void bf_complete_recipe(bf_recipe *recipe, double rows)
@@ -54,22 +61,41 @@ void bf_complete_recipe(bf_recipe *recipe, double rows)
         recipe->steepness =
             recipe->start == BF_START_SMALL ? 0 : 1 / sqrt(activation->slope_at_zero);
     if (recipe->rate == 0 && recipe->solver->stochastic)
-        recipe->rate = recipe->solver == &bf_sgd ? safe_rate(recipe, activation) : 0.003;
+        recipe->rate =
+            recipe->solver->rate > 0 ? recipe->solver->rate : safe_rate(recipe, activation);
     if (recipe->epochs >= 0)
         return;
-    double updates = recipe->batch ? ceil(rows / (double)recipe->batch) : 1;
     if (recipe->solver->stochastic)
-        recipe->epochs = bf_clamp((int64_t)(20000 / updates), 20, 2000);
+        recipe->epochs = bf_clamp((int64_t)(20000 / updates_in_epoch(recipe, rows)), 20, 2000);
     else
-        recipe->epochs = recipe->solver == &bf_lm ? 100 : 1000;
+        recipe->epochs = recipe->solver->steps;
 }
 
-void bf_report_recipe(bendfit_model *model, const bf_recipe *recipe, double rows)
+void bf_report_recipe(bf_report *report, const bf_recipe *recipe, double rows)
 {
-    bf_note_text(model, BENDFIT_REPORT, "solver", "%s", recipe->solver->name);
-    if (!recipe->solver->stochastic)
-        return;
-    bf_note_number(model, BENDFIT_REPORT, "learning_rate", recipe->rate);
-    bf_note_number(model, BENDFIT_REPORT, "batch_size",
-                   recipe->batch ? fmin(rows, (double)recipe->batch) : rows);
+    report->solver = recipe->solver->name;
+    if (recipe->solver->stochastic) {
+        report->learning_rate = recipe->rate;
+        report->batch_size = recipe->batch ? fmin(rows, (double)recipe->batch) : rows;
+    }
+}
+
+bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples)
+{
+    bf_error ignored = {0};
+    bf_network network = {0};
+    bf_network_shape(&ignored, &network, samples->inputs, &recipe->hidden, samples->outputs,
+                     recipe->activation);
+    return network;
+}
+
+double bf_recipe_work(const bf_recipe *recipe, const bf_samples *samples, double rows)
+{
+    bf_network network = bf_network_by(recipe, samples);
+    bf_problem_size problem = {
+        (double)network.size, (double)network.parameters, rows * (double)samples->outputs,
+        rows * (double)bf_network_cost(&network), updates_in_epoch(recipe, rows)};
+    double units = (double)recipe->hidden.units[recipe->hidden.depth - 1];
+    double solve = recipe->start >= BF_START_SOLVED ? units * units * (2.5 * rows + 6 * units) : 0;
+    return problem.pass + solve + (double)recipe->epochs * recipe->solver->epoch_work(&problem);
 }

@@ -1,7 +1,8 @@
 /* How one network is made: its shape, its start and its training. */
 #pragma once
 
-#include "model/model.h"
+#include "engine/samples.h"
+#include "model/report.h"
 #include "options/options.h"
 
 typedef struct bf_recipe {
@@ -11,7 +12,7 @@ typedef struct bf_recipe {
     double steepness;
     const bf_solver *solver;
     bf_solver_settings settings;
-    double rate;
+    double rate, sparsity;
     bool falling, shuffle; /* falling: the rate goes linearly to 0 */
     int64_t batch;         /* 0 for all rows */
     int64_t epochs, patience;
@@ -29,21 +30,10 @@ void bf_obey_options(bf_recipe *recipe, const bf_options *options);
 /* Chooses what depends on the other parts: a steepness or rate of 0, and epochs below 0. */
 void bf_complete_recipe(bf_recipe *recipe, double rows);
 
-/* Adds the recipe to the model's report. */
-void bf_report_recipe(bendfit_model *model, const bf_recipe *recipe, double rows);
+void bf_report_recipe(bf_report *report, const bf_recipe *recipe, double rows);
 
-/* Makes the model a network with the recipe's starting weights or, unless it is null, a copy of
- * `start` that is ready to go on. */
-bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
-                      const bendfit_model *start, const bf_rows *rows);
+/* Of size 0 if it is past the limits, which training will report. */
+bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples);
 
-typedef struct bf_outcome {
-    bf_stop stop;
-    double l2, train_mse;
-} bf_outcome;
-
-/* The one training loop. It goes on from the model's checkpoint or, if there is none, from its
- * weights, and leaves a checkpoint. With validation rows the model gets the best weights on them.
- */
-bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
-                    const bf_rows *rows, const bf_rows *validation);
+/* An estimate of the multiply-adds in training on this many rows. */
+double bf_recipe_work(const bf_recipe *recipe, const bf_samples *samples, double rows);

@@ -1,6 +1,8 @@
 #include "train/resume.h"
 
 #include "base/matrix.h"
+#include "model/network_family.h"
+#include "model/scaling.h"
 
 static const bf_solver *solver_to_resume(const bendfit_model *start, const bf_options *named)
 {
@@ -38,20 +40,20 @@ static bool read_old_options(bf_error *error, const bendfit_model *start, bf_opt
 static bool check_unchanged(bf_error *error, const bendfit_model *start, const bf_options *old,
                             const bf_options *named)
 {
-    if (!same_shape(&start->network, named) || bf_integer(named, BF_OPT_MEMBERS, 1) > 1)
+    if (!same_shape(bf_network_of(&start->core), named) || bf_integer(named, BF_OPT_MEMBERS, 1) > 1)
         return bf_fail(error, BENDFIT_ERROR_OPTION,
                        "a resumed network keeps its hidden units and its activation");
-    bool fitted = bf_find_fact(start, BENDFIT_REPORT, "rows"),
+    bool fitted = start->report.rows > 0,
          split = fitted && bf_number(old, BF_OPT_VALIDATION, 0) > 0;
     const struct {
         bf_option_id id;
         bool fixed;
         double fallback;
-    } rules[] = {
-        {BF_OPT_SCALE, true, isfinite(start->columns->low) ? BF_SCALE_STANDARD : BF_SCALE_NONE},
-        {BF_OPT_VALIDATION, fitted, 0},
-        {BF_OPT_SPLIT, split, 0},
-        {BF_OPT_SEED, split, 1}};
+    } rules[] = {{BF_OPT_SCALE, true,
+                  isfinite(start->columns.each->low) ? BF_SCALE_STANDARD : BF_SCALE_NONE},
+                 {BF_OPT_VALIDATION, fitted, 0},
+                 {BF_OPT_SPLIT, split, 0},
+                 {BF_OPT_SEED, split, 1}};
     const char *logarithms = named->texts[BF_OPT_LOG], *changed = NULL;
     if (logarithms &&
         strcmp(logarithms, bf_is_set(old, BF_OPT_LOG) ? old->texts[BF_OPT_LOG] : "") != 0)
@@ -69,10 +71,11 @@ static bool check_unchanged(bf_error *error, const bendfit_model *start, const b
 
 bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options *options)
 {
-    if (start->family != &bf_network_family || !(bf_method(options) & BF_NETWORK))
-        return bf_fail(error, BENDFIT_ERROR_OPTION, "only a network's training can be resumed");
-    if (bf_find_fact(start, BENDFIT_REPORT, "choice") && !start->checkpoint.solver &&
-        bf_method(options) == BF_AUTO && !bf_is_set(options, BF_OPT_EPOCHS))
+    if (!bf_network_of(&start->core) || bf_named_model(options) != BF_MODEL_NETWORK)
+        return bf_fail(error, BENDFIT_ERROR_OPTION,
+                       "only a single network's training can be resumed");
+    if (start->report.automatic > 0 && !start->checkpoint.solver && bf_is_automatic(options) &&
+        !bf_is_set(options, BF_OPT_EPOCHS))
         return bf_fail(
             error, BENDFIT_ERROR_OPTION,
             "the automatic choice made this model, and more training is likely to overfit it; "
@@ -80,7 +83,7 @@ bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options 
     bf_options old = {0};
     if (!read_old_options(error, start, &old) || !check_unchanged(error, start, &old, options))
         return false;
-    if (bf_method(options) == BF_AUTO)
+    if (bf_is_automatic(options))
         bf_set_option(error, options, BF_OPT_SOLVER, solver_to_resume(start, options)->name);
     old.texts[BF_OPT_MEMBERS] = NULL;
     if (bf_number(&old, BF_OPT_VALIDATION, 0) == 0)
@@ -94,8 +97,8 @@ bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options 
 void bf_inherit_columns(bendfit_model *model, const bendfit_model *start)
 {
     for (int64_t j = 0; j < model->inputs + model->outputs; j++) {
-        bendfit_column *column = &model->columns[j];
-        *column = start->columns[j];
+        bendfit_column *column = &model->columns.each[j];
+        *column = start->columns.each[j];
         column->name = bf_copy_text(&model->pool, column->name);
         if (!isfinite(column->low)) { /* it has seen no data, so its range is empty */
             column->low = INFINITY;
@@ -106,16 +109,14 @@ void bf_inherit_columns(bendfit_model *model, const bendfit_model *start)
 
 bool bf_inherit_network(bendfit_model *model, const bendfit_model *start)
 {
-    bf_widths hidden = bf_network_widths(&start->network);
-    if (!bf_model_as_network(model, &hidden, start->network.activation))
+    if (!bf_copy_core(&model->pool, &start->core, &model->core))
         return false;
-    bf_copy(model->theta, start->theta, model->size);
     model->checkpoint = start->checkpoint;
     bf_solver_state *state = &model->checkpoint.state;
     if (start->checkpoint.solver) {
-        state->theta = bf_copy_doubles(&model->pool, state->theta, model->size);
+        state->theta = bf_copy_doubles(&model->pool, state->theta, model->core.size);
         state->vectors =
-            bf_copy_doubles(&model->pool, state->vectors, state->vector_count * model->size);
+            bf_copy_doubles(&model->pool, state->vectors, state->vector_count * model->core.size);
     }
     model->history = start->history; /* training copies it before it adds anything */
     if (start->metadata)

@@ -6,12 +6,14 @@
  *     even    the bends are spread evenly over the rows' range, with the output layer by least
  *             squares; on smooth, noise-free data this alone reaches rounding error
  * Steepness is the length of a unit's weights when every input has deviation 1. */
+#include "train/start.h"
+
 #include "base/matrix.h"
 #include "base/random.h"
-#include "engine/engine.h"
+#include "engine/pass.h"
 #include "linalg/blas.h"
 #include "linalg/least_squares.h"
-#include "train/recipe.h"
+#include "model/network_family.h"
 #include "train/resume.h"
 
 enum { LEAST_ANCHORS = 256 };
@@ -78,7 +80,7 @@ static double along(const anchors *a, const double *w, double fraction)
 static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
                         const bf_rows *rows, bf_random *random)
 {
-    const bf_layer *layer = &model->network.layers[0];
+    const bf_layer *layer = &bf_network_of(&model->core)->layers[0];
     bf_pool pool = {.error = job->error};
     anchors a = {.count = bf_max(layer->units, LEAST_ANCHORS), .inputs = layer->inputs};
     a.values = bf_doubles(&pool, a.count * a.inputs);
@@ -93,12 +95,12 @@ static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe
         double fraction = ((double)unit + 0.5) / (double)layer->units;
         /* Just beside its row, so that a kinked unit is alive there. */
         double beside = 0.1 * bf_random_uniform(random);
-        model->theta[layer->biases + unit] =
+        model->core.theta[layer->biases + unit] =
             recipe->start == BF_START_EVEN
                 ? -along(&a, w, w[0] < 0 ? 1 - fraction : fraction)
                 : beside - bf_dot(w, a.values + unit * a.inputs, a.inputs);
         for (int64_t j = 0; j < a.inputs; j++)
-            model->theta[bf_weight_at(layer, j, unit)] = w[j];
+            model->core.theta[bf_weight_at(layer, j, unit)] = w[j];
     }
     bf_pool_free(&pool);
 }
@@ -106,23 +108,23 @@ static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe
 static void draw_layer(bendfit_model *model, int l, double deviation, double bias,
                        bf_random *random)
 {
-    const bf_layer *layer = &model->network.layers[l];
+    const bf_layer *layer = &bf_network_of(&model->core)->layers[l];
     for (int64_t unit = 0; unit < layer->units; unit++) {
         for (int64_t j = 0; j < layer->inputs; j++)
-            model->theta[bf_weight_at(layer, j, unit)] = deviation * bf_random_normal(random);
-        model->theta[layer->biases + unit] = bias;
+            model->core.theta[bf_weight_at(layer, j, unit)] = deviation * bf_random_normal(random);
+        model->core.theta[layer->biases + unit] = bias;
     }
 }
 
 static void draw_small(bendfit_model *model, const bf_activation *activation, double steepness,
                        bf_random *random)
 {
-    const bf_layer *layer = &model->network.layers[0];
-    double units = model->network.depth == 1 ? (double)layer->units : 1;
+    const bf_layer *layer = &bf_network_of(&model->core)->layers[0];
+    double units = bf_network_of(&model->core)->depth == 1 ? (double)layer->units : 1;
     if (steepness == 0)
         steepness = 1 / (activation->slope_at_zero * sqrt(units));
     /* A kinked unit moved that far would be dead. */
-    double bias = activation->value_at_zero > 0 && activation->bend ? -log(units) : 0;
+    double bias = activation->value_at_zero > 0 && activation->curvature ? -log(units) : 0;
     draw_layer(model, 0, steepness / sqrt((double)layer->inputs), bias, random);
 }
 
@@ -136,12 +138,12 @@ typedef struct features {
 static void fill_features(const void *source, int64_t i, double *out, double *scratch)
 {
     const features *f = source;
-    const bf_network *network = &f->model->network;
+    const bf_network *network = bf_network_of(&f->model->core);
     const bf_samples *samples = f->rows->samples;
     const double *row = bf_row(f->rows, i);
     bf_tile tile;
     bf_tile_place(&tile, network, 1, scratch);
-    bf_forward(&(bf_pass){network, f->kernels, &tile, f->model->theta, NULL, {row, 0}, 1});
+    bf_forward(&(bf_pass){network, f->kernels, &tile, f->model->core.theta, NULL, {row, 0}, 1});
     int64_t units = network->layers[network->depth].inputs;
     out[0] = 1;
     bf_copy(out + 1, tile.values[network->depth - 1], units);
@@ -151,7 +153,8 @@ static void fill_features(const void *source, int64_t i, double *out, double *sc
 static void solve_output(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
                          const bf_rows *rows)
 {
-    const bf_layer *layer = &model->network.layers[model->network.depth];
+    const bf_layer *layer =
+        &bf_network_of(&model->core)->layers[bf_network_of(&model->core)->depth];
     /* Training goes on from "solved", and wants modest weights; "even" wants every digit. */
     double l2 = fmax(recipe->settings.l2, recipe->start == BF_START_SOLVED ? 1e-4 : 0);
     bf_least_squares problem = {.rows = rows->count,
@@ -159,14 +162,14 @@ static void solve_output(const bf_job *job, bendfit_model *model, const bf_recip
                                 .targets = layer->units,
                                 .fill = fill_features,
                                 .source = &(features){model, job->kernels, rows},
-                                .scratch = bf_tile_doubles(&model->network, 1),
+                                .scratch = bf_tile_doubles(bf_network_of(&model->core), 1),
                                 .ridge = l2 * (double)layer->units * rows->weight,
                                 .free_terms = 1,
                                 .cutoff = 1e-15};
     bf_pool pool = {.error = job->error};
     if (bf_solve_least_squares(job, &pool, &problem))
         for (int64_t t = 0; t < problem.terms; t++)
-            bf_copy(model->theta + bf_weight_at(layer, t ? t - 1 : layer->inputs, 0),
+            bf_copy(model->core.theta + bf_weight_at(layer, t ? t - 1 : layer->inputs, 0),
                     problem.solution + t * layer->units, layer->units);
     bf_pool_free(&pool);
 }
@@ -176,9 +179,9 @@ bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *
 {
     if (start)
         return bf_inherit_network(model, start);
-    if (!bf_model_as_network(model, &recipe->hidden, recipe->activation))
+    if (!bf_core_as_network(&model->pool, &model->core, &recipe->hidden, recipe->activation))
         return false;
-    const bf_network *network = &model->network;
+    const bf_network *network = bf_network_of(&model->core);
     const bf_activation *activation = &job->kernels->activations[network->activation];
     bf_random random = bf_random_stream(recipe->seed, BF_FOR_START, recipe->member, 0);
     if (recipe->start == BF_START_SMALL)

@@ -1,4 +1,4 @@
-#include "train/folds.h"
+#include "train/split.h"
 
 #include "base/random.h"
 
@@ -7,7 +7,7 @@
 
 static uint64_t hash_row(const bf_samples *samples, int64_t row, uint64_t hash)
 {
-    for (int64_t j = 0; j < samples->inputs + 1 + samples->outputs; j++) {
+    for (int64_t j = 0; j < bf_unweighted_size(samples); j++) {
         double value = samples->values[row * samples->pitch + j] + 0.0; /* -0 is 0 */
         uint64_t bits = 0;
         memcpy(&bits, &value, sizeof bits);

@@ -1,4 +1,4 @@
-#include "engine/engine.h"
+#include "engine/pass.h"
 
 #include "base/matrix.h"
 
@@ -14,12 +14,12 @@ int64_t bf_tile_rows(const bf_network *network)
 
 int64_t bf_tile_doubles(const bf_network *network, int64_t rows)
 {
-    return 2 * bf_whole_lines(rows * network->values) + network->layers[network->depth - 1].span;
+    return 2 * bf_padded(rows * network->values) + network->layers[network->depth - 1].span;
 }
 
 void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, double *memory)
 {
-    int64_t half = bf_whole_lines(rows * network->values);
+    int64_t half = bf_padded(rows * network->values);
     tile->unwanted = memory + 2 * half;
     for (int l = 0; l <= network->depth; l++) {
         tile->values[l] = memory;
@@ -61,7 +61,7 @@ void bf_forward(const bf_pass *pass)
 static void pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch)
 {
     const bf_layer *layer = &pass->network->layers[l];
-    int64_t span = bf_whole_lines(layer->inputs);
+    int64_t span = bf_padded(layer->inputs);
     if (pass->rows == 1)
         bf_matrix_vector(layer->inputs, layer->units,
                          (bf_operand){pass->theta + layer->weights, layer->pitch}, delta, out);

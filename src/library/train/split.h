@@ -15,8 +15,11 @@ typedef struct bf_places {
 bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
                     const int64_t *groups, uint64_t seed, bool latest, bf_places *places);
 
+enum { BF_FOLDS = 10 };
+
 typedef struct bf_split {
     bf_rows train, held_out;
+    int fold; /* below BF_FOLDS; the splits of one fit hold out the same rows if this is the same */
 } bf_split;
 
 /* Of the rows with places in `used`, holds out those in `held_out`. */

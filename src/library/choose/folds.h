@@ -1,0 +1,25 @@
+/* The folds that candidates are compared on, and what else every step of the choice reads. */
+#pragma once
+
+#include "train/fit.h"
+
+typedef struct bf_folds {
+    const bf_fit *fit;
+    int count;
+    bf_range places[BF_FOLDS]; /* that each holds out */
+    bf_split splits[BF_FOLDS];
+    double part;        /* of the rows that they use; below 1 for a large table */
+    double variance;    /* of the scaled targets */
+    double budget;      /* for the whole choice */
+    double race_budget; /* as if the table had only that part */
+    int64_t members;    /* that the user asked for, or 0 */
+} bf_folds;
+
+/* There are none if no rows can be held out. */
+bf_folds bf_make_folds(const bf_fit *fit);
+
+/* A fold with all of its training rows. */
+bf_split bf_whole_fold(const bf_folds *folds, int fold);
+
+/* Begins a stage of the progress that ends when this much work is spent. */
+void bf_spend_until(const bf_folds *folds, const char *stage, double spent);

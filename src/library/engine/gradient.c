@@ -1,0 +1,185 @@
+/* A batch is cut into parts by its shape alone, and the parts are summed in a fixed order, so
+ * the result has the same bits on any number of threads. */
+#include "engine/gradient.h"
+
+#include "base/matrix.h"
+#include "optim/penalty.h"
+
+enum { MOST_PARTS = 64 };
+
+typedef struct mean_loss {
+    bf_objective objective;
+    bf_network_loss of;
+    int64_t cost, tile_rows;
+    double *transposed;
+    bf_workspace *workspaces;
+    double *sums[MOST_PARTS]; /* each part's gradient, then its loss */
+} mean_loss;
+
+typedef struct request {
+    _Alignas(64) const mean_loss *self;
+    const double *theta;
+    double *gradient;
+    bf_batch batch;
+    int64_t parts;
+} request;
+
+static int64_t count_parts(const mean_loss *self, int64_t rows)
+{
+    /* A part must outweigh handing it over, and adding its gradient to the others. */
+    enum { LEAST_WORK = 200000, MOST_SUMS = 1 << 24 };
+    int64_t parts = 1;
+    while (parts < MOST_PARTS && rows >= 2 * parts * (parts > 1 ? 256 : 24) &&
+           rows * self->cost >= 2 * parts * LEAST_WORK &&
+           (parts == 1 || parts * self->of.network->size <= MOST_SUMS))
+        parts *= 2;
+    return parts;
+}
+
+typedef struct tile_work {
+    bf_range rows;
+    int64_t next;  /* where this thread's next tile is likely to start */
+    double factor; /* and the rest as for bf_backward; with no sums, only the loss is found */
+    bool add;
+    double *sums;
+} tile_work;
+
+/* Returns the sum of the losses. */
+static inline double run_tile(const mean_loss *self, bf_workspace *own, const double *theta,
+                              bf_shuffle shuffle, tile_work work)
+{
+    bf_operand x = bf_feed_rows(&own->feed, shuffle, work.rows, own->gathered);
+    bf_pass pass = {self->of.network, own->feed.kernels, &own->tile, theta, self->transposed, x,
+                    work.rows.count};
+    if (shuffle.count > 0)
+        bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 0);
+    bf_forward(&pass);
+    if (shuffle.count > 0)
+        bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 1);
+    int depth = self->of.network->depth;
+    double sum = self->of.loss->over_rows(
+        self->of.rows->samples, pass.x.data, pass.rows, own->tile.values[depth],
+        self->of.network->layers[depth].pitch, own->tile.delta[depth]);
+    if (work.sums)
+        bf_backward(&pass, work.factor, work.add, work.sums);
+    return sum;
+}
+
+static void run_part(void *argument, int64_t part, int seat)
+{
+    const request *r = argument;
+    const mean_loss *self = r->self;
+    double *sums = part == 0 && r->gradient ? r->gradient : self->sums[part];
+    bf_range rows = bf_part(r->batch.count, r->parts, part);
+    int64_t tiles = bf_divide_up(rows.count, self->tile_rows), first = r->batch.first + rows.first;
+    double sum = 0;
+    if (tiles == 0 && r->gradient)
+        bf_zero(sums, self->of.network->size);
+    for (int64_t t = 0; t < tiles; t++) {
+        tile_work work = {bf_part(rows.count, tiles, t), 0, 1 / r->batch.divisor, t > 0,
+                          r->gradient ? sums : NULL};
+        work.rows.first += first;
+        work.next = t + 1 < tiles ? work.rows.first + work.rows.count : first + r->batch.count;
+        sum += run_tile(self, &self->workspaces[seat], r->theta, r->batch.shuffle, work);
+    }
+    sums[r->gradient ? self->of.network->size : 0] = sum;
+}
+
+static void add_parts(void *argument, bf_range range)
+{
+    const request *r = argument;
+    for (int64_t part = 1; part < r->parts; part++)
+        r->self->objective.job->kernels->combine(1, r->self->sums[part] + range.first, 1,
+                                                 r->gradient + range.first, range.count);
+}
+
+static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch batch,
+                         double *gradient)
+{
+    mean_loss *self = (mean_loss *)objective;
+    request r = {self, theta, gradient, batch, count_parts(self, batch.count)};
+    if (gradient && batch.count > 1)
+        bf_network_transpose(self->of.network, 1, theta, self->transposed);
+    bf_crew_each(objective->job->crew, r.parts, run_part, &r);
+    if (gradient && r.parts > 1)
+        bf_over_vector(objective->job, objective->size, r.parts - 1, add_parts, &r);
+    double *sums = gradient ? gradient : self->sums[0];
+    int64_t last = gradient ? objective->size : 0;
+    for (int64_t part = 1; part < r.parts; part++)
+        sums[last] += self->sums[part][last];
+    bf_sum(objective->job, sums, last + 1);
+    return (bf_value){sums[last] / batch.divisor, sums[last] / batch.divisor};
+}
+
+static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
+{
+    mean_loss *self = (mean_loss *)objective;
+    if (batch.count > 1)
+        bf_network_transpose(self->of.network, 1, theta, self->transposed);
+    tile_work work = {
+        {batch.first, batch.count}, batch.first + batch.count, -rate / batch.divisor, true, theta};
+    return run_tile(self, self->workspaces, theta, batch.shuffle, work) / batch.divisor;
+}
+
+double *bf_penalty_mask(bf_pool *pool, const bf_network *network)
+{
+    double *mask = bf_doubles(pool, network->size);
+    for (int l = 0; mask && l <= network->depth; l++)
+        for (int64_t at = network->layers[l].weights; at < network->layers[l].biases; at++)
+            mask[at] = 1;
+    return mask;
+}
+
+void bf_penalise(bf_pool *pool, const bf_network *network, double l2, double sparsity,
+                 bf_problem *problem)
+{
+    if (l2 == 0 && sparsity == 0)
+        return;
+    const double *mask = bf_penalty_mask(pool, network);
+    problem->shortcut_rows = -1;
+    if (l2 > 0)
+        problem->objective = bf_with_ridge(pool, problem->objective, l2, mask);
+    if (sparsity > 0)
+        problem->objective = bf_with_sparsity(pool, problem->objective, sparsity, mask,
+                                              network->layers[0].inputs, network->layers[0].pitch);
+}
+
+bf_workspace *bf_workspaces_new(bf_pool *pool, const bf_network_loss *of)
+{
+    int64_t rows = bf_clamp(of->rows->count, 1, bf_tile_rows(of->network));
+    int seats = bf_crew_size(of->job->crew);
+    bf_workspace *all = bf_allocate(pool, seats, sizeof *all);
+    for (int seat = 0; all && seat < seats; seat++) {
+        all[seat].feed = bf_feed_new(of->job, pool, of->rows, rows);
+        all[seat].gathered = bf_doubles(pool, rows * of->rows->samples->pitch);
+        double *memory = bf_doubles(pool, bf_tile_doubles(of->network, rows));
+        if (!memory)
+            return NULL;
+        bf_tile_place(&all[seat].tile, of->network, rows, memory);
+    }
+    return all;
+}
+
+bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_rows)
+{
+    const bf_network *network = of.network;
+    mean_loss *self = bf_allocate(pool, 1, sizeof *self);
+    if (!self)
+        return (bf_problem){0};
+    bf_batch all = {.count = of.rows->count,
+                    .divisor = (double)of.rows->samples->outputs * of.rows->weight};
+    *self = (mean_loss){.objective = {of.job, network->size, all, evaluate},
+                        .of = of,
+                        .cost = bf_network_cost(network),
+                        .tile_rows = bf_tile_rows(network)};
+    int64_t parts = count_parts(self, batch_rows);
+    for (int64_t part = 0; part < count_parts(self, all.count); part++)
+        self->sums[part] = bf_doubles(pool, part && part < parts ? network->size + 1 : 1);
+    self->transposed = bf_doubles(pool, network->transposed_size);
+    self->workspaces = bf_workspaces_new(pool, &of);
+    int64_t shortcut_rows = of.job->processes ? -1 : self->tile_rows;
+    while (shortcut_rows > 0 && count_parts(self, shortcut_rows) > 1)
+        shortcut_rows--;
+    return (bf_problem){self->workspaces ? &self->objective : NULL, descend, shortcut_rows, NULL,
+                        network->layers[network->depth].weights};
+}

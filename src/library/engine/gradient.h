@@ -1,0 +1,36 @@
+/* A network's mean loss on some rows, as a problem for the solvers:
+ *     sum_i sum_k loss(f_ik, y_ik, w_i) / (outputs * sum_i w_i). */
+#pragma once
+
+#include "engine/feed.h"
+#include "engine/loss.h"
+#include "engine/pass.h"
+#include "optim/solver.h"
+
+typedef struct bf_network_loss {
+    const bf_job *job;
+    const bf_network *network;
+    const bf_loss *loss;
+    const bf_rows *rows;
+} bf_network_loss;
+
+/* It gives gradients on batches of at most `batch_rows` rows, which may be 0. Its objective is null
+ * on an error. */
+bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_rows);
+
+/* Wraps the objective in the penalties that are not 0; sparsity acts on each input's weights. */
+void bf_penalise(bf_pool *pool, const bf_network *network, double l2, double sparsity,
+                 bf_problem *problem);
+
+/* 1 for the weights and 0 for the biases. */
+double *bf_penalty_mask(bf_pool *pool, const bf_network *network);
+
+/* One thread's memory for taking rows through the network. */
+typedef struct bf_workspace {
+    _Alignas(64) bf_tile tile;
+    double *gathered;
+    bf_feed feed;
+} bf_workspace;
+
+/* One for each seat; null on an error. */
+bf_workspace *bf_workspaces_new(bf_pool *pool, const bf_network_loss *of);

@@ -1,0 +1,96 @@
+#include "engine/residuals.h"
+
+#include "base/matrix.h"
+
+#include <math.h>
+
+typedef struct network_residuals {
+    bf_residuals residuals;
+    bf_network_loss of;
+    double *transposed;
+    bf_workspace *workspaces;
+} network_residuals;
+
+static const int64_t *list_active(bf_pool *pool, const bf_network *network)
+{
+    int64_t *active = bf_allocate(pool, network->parameters, sizeof *active), *next = active;
+    for (int l = 0; active && l <= network->depth; l++)
+        for (int64_t i = 0; i <= network->layers[l].inputs; i++)
+            for (int64_t unit = 0; unit < network->layers[l].units; unit++)
+                *next++ = bf_weight_at(&network->layers[l], i, unit);
+    return active;
+}
+
+/* One row's derivatives, in the order of list_active. */
+static void write_derivatives(const bf_pass *pass, int64_t row, double *line)
+{
+    for (int l = 0; l <= pass->network->depth; l++) {
+        const bf_layer *layer = &pass->network->layers[l];
+        bf_operand input = bf_layer_input(pass, l);
+        const double *values = input.data + row * input.pitch;
+        if (layer->pitch == 1) {
+            bf_copy(line, values, layer->inputs);
+            line[layer->inputs] = 1;
+        } else {
+            pass->kernels->outer(values, layer->inputs + 1,
+                                 pass->tile->delta[l] + row * layer->pitch, layer->units, line);
+        }
+        line += (layer->inputs + 1) * layer->units;
+    }
+}
+
+static void prepare(bf_residuals *residuals, const double *theta)
+{
+    const network_residuals *self = (const network_residuals *)residuals;
+    bf_network_transpose(self->of.network, 1, theta, self->transposed);
+}
+
+static void linearise(bf_residuals *residuals, int seat, const double *theta, bf_range rows,
+                      double *lines, int64_t pitch)
+{
+    const network_residuals *self = (const network_residuals *)residuals;
+    const bf_network_loss *of = &self->of;
+    const bf_samples *samples = of->rows->samples;
+    bf_workspace *own = &self->workspaces[seat];
+    bf_operand x = bf_feed_rows(&own->feed, (bf_shuffle){0}, rows, own->gathered);
+    bf_pass pass = {of->network, own->feed.kernels, &own->tile, theta, self->transposed,
+                    x,           rows.count};
+    bf_forward(&pass);
+    int depth = of->network->depth;
+    for (int64_t k = 0; k < samples->outputs; k++) {
+        bf_differentiate(&pass, k);
+        for (int64_t i = 0; i < rows.count; i++, lines += pitch) {
+            const double *row = x.data + i * x.pitch;
+            double f = own->tile.values[depth][i * of->network->layers[depth].pitch + k];
+            double y = bf_targets(samples, row)[k], curvature = of->loss->curvature(f, y, 1);
+            double weight = bf_weight(samples, row) * of->rows->total / of->rows->weight;
+            write_derivatives(&pass, i, lines);
+            lines[residuals->unknowns] = of->loss->slope(f, y, 1) / curvature;
+            if (weight * curvature != 2)
+                pass.kernels->combine(0, lines, sqrt(weight * curvature / 2), lines,
+                                      bf_padded(residuals->unknowns + 1));
+        }
+    }
+}
+
+bf_residuals *bf_network_residuals(bf_pool *pool, bf_network_loss of)
+{
+    network_residuals *self = bf_allocate(pool, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    int64_t outputs = of.rows->samples->outputs;
+    self->residuals = (bf_residuals){.job = of.job,
+                                     .count = (double)outputs * of.rows->total,
+                                     .rows = of.rows->count,
+                                     .per_row = outputs,
+                                     .tile_rows = bf_tile_rows(of.network),
+                                     .unknowns = of.network->parameters,
+                                     .active = list_active(pool, of.network),
+                                     .mask = bf_penalty_mask(pool, of.network),
+                                     .prepare = prepare,
+                                     .linearise = linearise};
+    self->of = of;
+    self->transposed = bf_doubles(pool, of.network->transposed_size);
+    self->workspaces = bf_workspaces_new(pool, &of);
+    return self->workspaces ? &self->residuals : NULL;
+}

@@ -1,0 +1,73 @@
+#include "model/columns.h"
+
+#include "base/matrix.h"
+#include "engine/samples.h"
+
+void bf_seal_columns(bf_columns *columns)
+{
+    columns->logarithms = false;
+    for (int64_t j = 0; j < columns->count; j++) {
+        columns->shifts[j] = columns->each[j].shift;
+        columns->factors[j] = bf_factor(&columns->each[j]);
+        columns->logarithms |= columns->each[j].logarithm;
+    }
+}
+
+bool bf_scale_inputs(const bf_kernels *kernels, const bf_columns *columns, bendfit_matrix x,
+                     double *u, int64_t pitch)
+{
+    if (x.column_stride != 1 || columns->logarithms) {
+        bf_read_rows(&x, (bf_range){0, x.rows}, u, pitch);
+        for (int64_t j = 0; columns->logarithms && j < x.columns; j++)
+            for (int64_t i = 0; columns->each[j].logarithm && i < x.rows; i++)
+                u[i * pitch + j] = log(u[i * pitch + j]);
+        x = (bendfit_matrix){u, x.rows, x.columns, pitch, 1};
+    }
+    return kernels->scale(x.data, x.row_stride, x.rows, x.columns, columns->shifts,
+                          columns->factors, BF_LARGEST, u, pitch);
+}
+
+double bf_distance_outside(const bf_columns *columns, const double *x, int64_t stride)
+{
+    double squares = 0;
+    for (int64_t j = 0; j < columns->count; j++) {
+        const bendfit_column *column = &columns->each[j];
+        double value = x[j * stride], low = column->low, high = column->high;
+        if (value >= low && value <= high)
+            continue;
+        double edge = value < low ? low : high;
+        double beyond = column->logarithm ? log(value / edge) : value - edge;
+        double side = column->logarithm ? log(high / low) : high - low;
+        /* Of a column that never varied, the data says nothing at any other value. */
+        squares += column->scale > 0 && side > 0 ? beyond / side * (beyond / side) : 1;
+    }
+    return sqrt(squares);
+}
+
+json_t *bf_encode_columns(const bendfit_column *column, int64_t count)
+{
+    json_t *array = json_array();
+    for (; count > 0; count--, column++)
+        array = bf_json_append(array, json_pack("{ss sb sf sf so so}", "name", column->name, "log",
+                                                column->logarithm, "shift", column->shift, "scale",
+                                                column->scale, "low", bf_json_number(column->low),
+                                                "high", bf_json_number(column->high)));
+    return array;
+}
+
+void bf_decode_columns(bf_pool *pool, const json_t *array, const char *key, bendfit_column *column)
+{
+    for (size_t j = 0; j < json_array_size(array); j++, column++) {
+        const char *name = NULL;
+        json_t *low = NULL, *high = NULL;
+        if (!bf_json_unpack(pool->error, json_array_get(array, j), key, "{ss sb sF sF so so}",
+                            "name", &name, "log", &column->logarithm, "shift", &column->shift,
+                            "scale", &column->scale, "low", &low, "high", &high))
+            return;
+        column->name = bf_copy_text(pool, name);
+        column->low = json_is_number(low) ? json_number_value(low) : -INFINITY;
+        column->high = json_is_number(high) ? json_number_value(high) : INFINITY;
+        if (column->scale < 0 || !isfinite(bf_factor(column)) || column->low > column->high)
+            bf_damaged(pool->error, key, "has an impossible scale or range");
+    }
+}

@@ -1,0 +1,52 @@
+/* The first stage of a model: from the user's inputs to scaled ones. */
+#pragma once
+
+#include "base/json.h"
+#include "simd/kernels.h"
+
+#include <math.h>
+
+typedef struct bf_columns {
+    int64_t count;
+    bendfit_column *each;
+    /* Their scaling again, in the form that prediction wants; see bf_seal_columns. */
+    double *shifts, *factors;
+    bool logarithms;
+} bf_columns;
+
+/* The scaled value's change for a unit change in the value, or in its logarithm. */
+static inline double bf_factor(const bendfit_column *column)
+{
+    return column->scale > 0 ? 1 / column->scale : 0;
+}
+
+static inline double bf_scaled(const bendfit_column *column, double value)
+{
+    return ((column->logarithm ? log(value) : value) - column->shift) * bf_factor(column);
+}
+
+/* To be called once the scaling is set. */
+void bf_seal_columns(bf_columns *columns);
+
+/* Writes the rows, each followed by a 1, `pitch` apart. Returns whether all values were usable. */
+bool bf_scale_inputs(const bf_kernels *kernels, const bf_columns *columns, bendfit_matrix x,
+                     double *u, int64_t pitch);
+
+/* d scaled / d value. */
+static inline double bf_input_slope(const bf_columns *columns, int64_t j, double x)
+{
+    return columns->each[j].logarithm ? columns->factors[j] / x : columns->factors[j];
+}
+
+/* The second derivative over the first. */
+static inline double bf_input_curvature(const bf_columns *columns, int64_t j, double x)
+{
+    return columns->each[j].logarithm ? -1 / x : 0;
+}
+
+/* How far a row lies outside the box of the training inputs, in units of the box's sides. */
+double bf_distance_outside(const bf_columns *columns, const double *x, int64_t stride);
+
+/* For inputs and targets alike. */
+json_t *bf_encode_columns(const bendfit_column *column, int64_t count);
+void bf_decode_columns(bf_pool *pool, const json_t *array, const char *key, bendfit_column *column);

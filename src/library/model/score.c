@@ -1,0 +1,40 @@
+#include "model/score.h"
+
+#include "model/predict.h"
+
+bf_predictions bf_predict_rows(const bf_job *job, bf_pool *pool, const bendfit_model *model,
+                               const bf_rows *rows)
+{
+    bf_predictions p = {*rows, bf_doubles(pool, rows->count * model->outputs)};
+    bf_predict_samples(job, model, rows, p.values);
+    return p;
+}
+
+bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_predictions *p)
+{
+    const bf_samples *samples = p->rows.samples;
+    double sums[2] = {0};
+    for (int64_t i = 0; i < p->rows.count && bf_ok(job->error); i++) {
+        const double *row = bf_row(&p->rows, i), *f = p->values + i * samples->outputs;
+        double weight = bf_weight(samples, row);
+        sums[0] += bf_row_loss(link->loss, samples, row, f);
+        for (int64_t k = 0; k < samples->outputs && weight > 0; k++) {
+            const bendfit_column *target = &link->targets[k];
+            double y = bf_targets(samples, row)[k];
+            sums[1] += link->loss->value(bf_link_change(target, bf_unscaled(target, y), f[k] - y),
+                                         0, weight);
+        }
+    }
+    bf_sum(job, sums, 2);
+    double divisor = (double)samples->outputs * p->rows.weight;
+    return (bf_score){sums[0] / divisor, sums[1] / divisor};
+}
+
+bf_score bf_score_model(const bf_job *job, const bendfit_model *model, const bf_rows *rows)
+{
+    bf_pool pool = {.error = job->error};
+    bf_predictions p = bf_predict_rows(job, &pool, model, rows);
+    bf_score score = bf_score_predictions(job, &model->link, &p);
+    bf_pool_free(&pool);
+    return score;
+}

@@ -1,0 +1,15 @@
+/* The one training loop: batches, the rate, stopping, history and progress, for every solver. */
+#pragma once
+
+#include "model/model.h"
+#include "train/recipe.h"
+
+typedef struct bf_outcome {
+    bf_stop stop;
+    double l2, train_mse;
+} bf_outcome;
+
+/* It goes on from the network's checkpoint or, if there is none, from its weights, and leaves a
+ * checkpoint. With validation rows the model gets the best weights on them. */
+bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
+                    const bf_rows *rows, const bf_rows *validation);

@@ -1,0 +1,83 @@
+#include "train/member.h"
+
+#include "train/linear.h"
+#include "train/start.h"
+
+static bf_outcome train_network(const bf_job *job, const bf_member *m)
+{
+    if (!bf_begin_network(job, m->model, &m->recipe, m->start, &m->split->train))
+        return (bf_outcome){0};
+    return bf_train(job, m->model, &m->recipe, &m->split->train,
+                    m->early_stop ? &m->split->held_out : NULL);
+}
+
+static bf_outcome train_linear(const bf_job *job, const bf_member *m)
+{
+    bf_solve_linear(job, m->model, &m->split->train, m->recipe.settings.l2);
+    return (bf_outcome){.stop = BF_STOP_CONVERGED};
+}
+
+const bf_trainer bf_network_trainer = {train_network, bf_recipe_work};
+const bf_trainer bf_linear_trainer = {train_linear, NULL};
+
+bf_member bf_new_member(const bf_fit *fit, const bf_trainer *trainer, const bf_recipe *recipe,
+                        const bf_split *split, int64_t number)
+{
+    bool asked = fit->split.held_out.total > 0 || recipe->patience > 0;
+    bf_member member = {trainer, *recipe, split, .early_stop = asked && split->held_out.total > 0};
+    member.recipe.member = number;
+    member.recipe.alone = false;
+    return member;
+}
+
+bool bf_finished(const bf_member *member)
+{
+    return member->model && member->outcome.stop >= BF_STOP_EPOCHS;
+}
+
+bf_score bf_score_member(const bf_fit *fit, const bf_member *member)
+{
+    if (!member->model)
+        return (bf_score){INFINITY, INFINITY};
+    return bf_score_predictions(fit->job, &fit->model->link,
+                                &(bf_predictions){member->split->held_out, member->predictions});
+}
+
+typedef struct team {
+    const bf_fit *fit;
+    bf_member *members;
+} team;
+
+static void train_member(const bf_job *job, void *argument, int64_t index)
+{
+    const team *t = argument;
+    bf_member *member = &t->members[index];
+    if (index > 0 && bf_stopped(job) && member->trainer->work)
+        return;
+    bf_job own = *job;
+    own.error = &member->error;
+    bendfit_model *model = member->model = bf_model_like(own.error, t->fit->model);
+    if (model)
+        member->outcome = member->trainer->train(&own, member);
+    if (model && member->split->held_out.count > 0)
+        member->predictions =
+            bf_predict_rows(&own, &model->pool, model, &member->split->held_out).values;
+    if (!bf_ok(&member->error))
+        bf_free_members(member, 1);
+    if (member->error.status != BENDFIT_ERROR_DIVERGED || job->processes)
+        bf_error_adopt(job->error, &member->error);
+}
+
+bool bf_train_members(const bf_fit *fit, bf_member *members, int64_t count)
+{
+    bf_job_each(fit->job, count, train_member, &(team){fit, members});
+    return bf_ok(fit->job->error);
+}
+
+void bf_free_members(bf_member *members, int64_t count)
+{
+    for (int64_t i = 0; members && i < count; i++) {
+        bf_model_free(members[i].model);
+        members[i].model = NULL;
+    }
+}
