@@ -4,13 +4,6 @@
 
 #include "table/table.h"
 
-/* The user's word on the columns; each may be null. */
-typedef struct column_flags {
-    char **targets, **inputs, **ignored, **categories, **logarithms;
-    char *weight, *group, *date_order;
-    int lags;
-} column_flags;
-
 typedef enum field_role { INPUT, TARGET, WEIGHT, GROUP, DATE, TIME, ROLES } field_role;
 
 typedef struct field {

@@ -15,11 +15,11 @@ enum { MAX_LAGS = 10000 };
 
 G_GNUC_PRINTF(2, 3) static bool misuse(GError **error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
+    va_list values;
+    va_start(values, format);
     if (!*error)
-        *error = g_error_new_valist(TOOL_ERROR, EXIT_USAGE, format, arguments);
-    va_end(arguments);
+        *error = g_error_new_valist(TOOL_ERROR, EXIT_USAGE, format, values);
+    va_end(values);
     return false;
 }
 

@@ -98,10 +98,10 @@ void table_free(table *t)
 
 bool table_fail(const table *t, int index, GError **error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    va_list values;
+    va_start(values, format);
+    g_autofree char *cause = g_strdup_vprintf(format, values);
+    va_end(values);
     g_autofree char *name =
         index < t->width ? g_strdup_printf(" (%s)", t->columns[index].name) : g_strdup("");
     return fail(error, "%s, %s %" G_GINT64_FORMAT ", column %d%s: %s", t->name,

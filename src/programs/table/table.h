@@ -1,18 +1,12 @@
 /* The one reader of tables: delimited text or a NumPy array, a row at a time. */
 #pragma once
 
-#include "bendfit.h"
 #include "table/cells.h"
 #include "table/npy.h"
 #include "table/records.h"
+#include "terminal/flags.h"
 
 enum { MAX_COLUMNS = 100000, MAX_CATEGORIES = 1000 };
-
-/* The user's word on how to read; each may be null. */
-typedef struct table_flags {
-    char *separator, *decimal, *header, *encoding;
-    char **missing;
-} table_flags;
 
 typedef enum column_kind { NUMBERS, TEXT, DATES, TIMES, ROW_NAMES, NOTHING } column_kind;
 

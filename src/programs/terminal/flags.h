@@ -1,8 +1,9 @@
 /* The command line. The library's option table gives most flags, and their help. */
 #pragma once
 
-#include "table/plan.h"
+#include "bendfit.h"
 
+#include <glib.h>
 #include <jansson.h>
 
 /* Groups of flags that a command takes. */
@@ -17,6 +18,19 @@ enum {
 };
 
 enum { MAX_OPTIONS = 64 };
+
+/* The user's word on how to read a table; each may be null. */
+typedef struct table_flags {
+    char *separator, *decimal, *header, *encoding;
+    char **missing;
+} table_flags;
+
+/* The user's word on the columns; each may be null. */
+typedef struct column_flags {
+    char **targets, **inputs, **ignored, **categories, **logarithms;
+    char *weight, *group, *date_order;
+    int lags;
+} column_flags;
 
 typedef struct arguments {
     char **operands;
