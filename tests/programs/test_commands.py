@@ -152,6 +152,7 @@ def test_a_picture_of_a_million_rows_is_small(bendfit):
     [
         (("fit",), "usage"),
         (("fit", "data.csv", "--hiden", 3), "the nearest is --hidden"),
+        (("fit", "data.csv", "--batch_size=3"), "the nearest is --batch-size;"),
         (("fit", "data.csv", "--hidden", "many"), "hidden"),
         (("fit", "data.csv", "--target", "z"), "it has a, b, y"),
         (("fit", "data.csv", "--solver", "lm", "--momentum", 0.9), "no use"),
@@ -200,6 +201,17 @@ def test_a_full_disk_damages_nothing(bendfit, table, words):
     assert sorted(os.listdir()) == ["data.csv", "m.json", "old"]
     with open("/dev/full", "w") as full:
         assert subprocess.run([bendfit.path, *words], stdout=full, stderr=full).returncode == 1
+
+
+def test_a_named_pipe_is_opened_once(bendfit, table):
+    bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
+    os.mkfifo("pipe")
+    process = subprocess.Popen([bendfit.path, "predict", "m.json", "data.csv", "-o", "pipe"])
+    try:
+        assert Path("pipe").read_text() == bendfit("predict", "m.json", "data.csv").stdout
+        assert process.wait() == 0
+    finally:
+        process.kill()
 
 
 def test_a_closed_pipe_is_no_success(bendfit, table):

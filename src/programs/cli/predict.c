@@ -105,7 +105,8 @@ static void predict_table(predictor *p, const arguments *args, plan *columns)
         answered += usable;
         for (int64_t i = 0, next = 0; i < rows; i++)
             print_row(p, whole[i] ? results + next++ * p->width : NULL);
-        output_verify(p->out);
+        if (ferror(p->out))
+            output_close(p->out); /* which says why, and ends the program */
     }
     announce_table(t, columns, answered, "no answer for");
 }

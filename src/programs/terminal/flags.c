@@ -99,22 +99,18 @@ static GArray *entries_of(const command *c, GStringChunk *texts)
     return all;
 }
 
-/* The flag that shares the most letters with the start and the end of a mistyped one. */
-static const char *nearest_flag(const GArray *entries, const char *message)
+/* For a long flag that is unknown, names the nearest. GLib has that flag only in its message. */
+static char *suggest_flag(const GArray *entries, const GError *error)
 {
-    const char *typed = strstr(message, "--") ? strstr(message, "--") + 2 : "", *nearest = NULL;
-    size_t length = strcspn(typed, "="), most = 2;
-    for (unsigned i = 0; i < entries->len; i++) {
-        const char *name = g_array_index(entries, GOptionEntry, i).long_name;
-        size_t limit = MIN(length, strlen(name)), front = 0, back = 0;
-        while (front < limit && typed[front] == name[front])
-            front++;
-        while (front + back < limit && typed[length - 1 - back] == name[strlen(name) - 1 - back])
-            back++;
-        nearest = front + back > most ? name : nearest;
-        most = MAX(most, front + back);
-    }
-    return nearest;
+    const char *dashes = strstr(error->message, "--");
+    if (error->code != G_OPTION_ERROR_UNKNOWN_OPTION || !dashes || entries->len == 0)
+        return "";
+    g_autofree char *typed = g_strndup(dashes + 2, strcspn(dashes + 2, "="));
+    g_autofree const char **names = g_new(const char *, entries->len);
+    for (unsigned i = 0; i < entries->len; i++)
+        names[i] = g_array_index(entries, GOptionEntry, i).long_name;
+    int nearest = bendfit_nearest_name(typed, names, (int)entries->len);
+    return g_strdup_printf("the nearest is --%s; ", names[nearest]);
 }
 
 /* GLib's own help puts every description after the longest flag, far off the screen. */
@@ -147,14 +143,9 @@ static void parse(const char *program, const command *c, int argc, char **argv)
     g_option_context_add_main_entries(parser, (void *)entries->data, NULL);
     g_option_context_add_main_entries(parser, others, NULL);
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(parser, &argc, &argv, &error)) {
-        const char *nearest = error->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                  ? nearest_flag(entries, error->message)
-                                  : NULL;
-        die(EXIT_USAGE, "%s; %s%s%ssee %s %s --help", error->message,
-            nearest ? "the nearest is --" : "", nearest ? nearest : "", nearest ? "; " : "",
+    if (!g_option_context_parse(parser, &argc, &argv, &error))
+        die(EXIT_USAGE, "%s; %ssee %s %s --help", error->message, suggest_flag(entries, error),
             program, c->name);
-    }
     if (help) {
         printf("Usage: %s %s %s [FLAGS]\n\n%s\n\n", program, c->name, c->operands, c->summary);
         print_flags(entries, "help");

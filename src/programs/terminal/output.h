@@ -10,6 +10,3 @@ void output_check(const char *path, const char *const *keep);
 /* One at a time. Null and "-" are standard output. */
 FILE *output_open(const char *path);
 void output_close(FILE *file);
-
-/* Ends the program if a write has failed. */
-void output_verify(FILE *file);
