@@ -158,6 +158,8 @@ def test_a_picture_of_a_million_rows_is_small(bendfit):
         (("fit", "data.csv", "--solver", "lm", "--momentum", 0.9), "no use"),
         (("fit", "data.csv", "-o", "./data.csv"), "would destroy"),
         (("fit", "data.csv", "--plot", "data.csv"), "would destroy"),
+        (("sweep", "data.csv", "--folds", 1), "--folds takes at least 2"),
+        (("compare", "data.csv", "--folds", 1), "--folds takes at least 2"),
         (("predict", "m.json", "data.csv", "-o", "data.csv"), "would destroy"),
         (("predict", "m.json", "data.csv", "--interval", 95), "between 0 and 1"),
     ],
@@ -224,21 +226,15 @@ def test_a_closed_pipe_is_no_success(bendfit, table):
     )
 
 
+def start_adam(bendfit, *flags, stderr=None):
+    """A fit that runs beside the test, and saves m.json."""
+    words = ["fit", "data.csv", "-o", "m.json", "--solver", "adam", *flags]
+    return subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL, stderr=stderr)
+
+
 def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
-    words = [
-        "fit",
-        "data.csv",
-        "-o",
-        "m.json",
-        "--solver",
-        "adam",
-        "--hidden",
-        "30000",
-        "--epochs",
-        "0",
-    ]
-    process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL)
+    process = start_adam(bendfit, "--hidden", "30000", "--epochs", "0")
     while process.poll() is None and not any(
         p.stat().st_size for p in Path().glob("*.tmp") if p.exists()
     ):
@@ -250,19 +246,7 @@ def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
 
 def test_the_bar_shows_on_a_terminal_and_ctrl_c_keeps_the_model(bendfit, table):
     ours, theirs = pty.openpty()
-    words = [
-        "fit",
-        "data.csv",
-        "-o",
-        "m.json",
-        "--solver",
-        "adam",
-        "--epochs",
-        "1e12",
-        "--time-limit",
-        "60",
-    ]
-    process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL, stderr=theirs)
+    process = start_adam(bendfit, "--epochs", "1e12", "--time-limit", "60", stderr=theirs)
     screen = b""
     while b"s left" not in screen:
         screen += os.read(ours, 4096)

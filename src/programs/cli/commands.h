@@ -60,6 +60,7 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
 
 /* Adds a score's numbers to a row of a table. */
 void put_score(json_t *row, const bendfit_score *score);
+double rmse_standard_error(const bendfit_score *score);
 
 /* pictures.c */
 

@@ -4,8 +4,6 @@
 static const char *const FAMILIES[] = {"linear", "kernel", "network"};
 enum { COUNT = G_N_ELEMENTS(FAMILIES) };
 
-static int folds = 5;
-
 /* Each family gets the options that it can use. */
 static bendfit_score score_family(const arguments *args, const source *s, const char *family)
 {
@@ -17,7 +15,7 @@ static bendfit_score score_family(const arguments *args, const source *s, const 
     check(context, bendfit_set(context, "model", family));
     progress_attach(context);
     bendfit_score score;
-    check(context, bendfit_cross_validate(context, &s->set->data, folds, &score));
+    check(context, bendfit_cross_validate(context, &s->set->data, args->folds, &score));
     return score;
 }
 
@@ -28,9 +26,9 @@ static void draw(const char *path, const bendfit_score *scores, int count)
     p->log_y = true;
     trace *held_out = add_trace(p, "held out", DOTS), *train = add_trace(p, "training", DOTS);
     for (int i = 0; i < count; i++) {
-        double rmse = sqrt(scores[i].held_out_mse);
         g_ptr_array_add(p->names, g_strdup(FAMILIES[i]));
-        add_point_with_error(held_out, i, rmse, scores[i].standard_error / (2 * rmse));
+        add_point_with_error(held_out, i, sqrt(scores[i].held_out_mse),
+                             rmse_standard_error(&scores[i]));
         add_point(train, i + 0.1, sqrt(scores[i].train_mse));
     }
     figure_save(f, path);
@@ -38,10 +36,10 @@ static void draw(const char *path, const bendfit_score *scores, int count)
 
 static void run(const arguments *args)
 {
-    if (folds < 2 || args->options[option_index("model")])
-        die(EXIT_USAGE, "compare takes at least 2 --folds, and no --model");
+    if (args->options[option_index("model")])
+        die(EXIT_USAGE, "compare takes no --model");
     g_auto(source) s = read_for_fit(args, args->operands[0]);
-    g_autoptr(json_t) result = json_pack("{si s[]}", "folds", folds, "models");
+    g_autoptr(json_t) result = json_pack("{si s[]}", "folds", args->folds, "models");
     bendfit_score scores[COUNT];
     int count = 0;
     for (; count < COUNT; count++) {
@@ -63,10 +61,7 @@ static void run(const arguments *args)
         draw(args->plot, scores, count);
 }
 
-static const GOptionEntry flags[] = {
-    COUNT_FLAG("folds", &folds, "cross-validation folds (default: 5)"), {0}};
-
 const command compare_command = {
     "compare", "DATA", "Score a linear, a kernel and a network model on the same folds.",
-    1,         1,      TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG,
-    flags,     run};
+    1,         1,      STUDY_FLAGS,
+    NULL,      run};

@@ -153,13 +153,17 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
     }
 }
 
+double rmse_standard_error(const bendfit_score *score)
+{
+    return score->held_out_mse == 0 ? 0 : score->standard_error / (2 * sqrt(score->held_out_mse));
+}
+
 void put_score(json_t *row, const bendfit_score *score)
 {
-    double rmse = sqrt(score->held_out_mse);
     put_number(row, "parameters", round(score->parameters));
     put_number(row, "train_rmse", sqrt(score->train_mse));
-    put_number(row, "held_out_rmse", rmse);
-    put_number(row, "standard_error", rmse == 0 ? 0 : score->standard_error / (2 * rmse));
+    put_number(row, "held_out_rmse", sqrt(score->held_out_mse));
+    put_number(row, "standard_error", rmse_standard_error(score));
     put_number(row, "updates", round(score->updates));
     put_number(row, "seconds", score->seconds);
 }

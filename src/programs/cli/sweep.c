@@ -3,8 +3,6 @@
 
 enum { MOST_POINTS = 10000 };
 
-static int folds = 5;
-
 typedef struct grid {
     int axes, points;
     const char *names[MAX_OPTIONS + 1];
@@ -38,7 +36,7 @@ static grid read_grid(const arguments *args)
 }
 
 /* The last axis changes fastest. */
-static int step_on(const grid *g, int axis, int point)
+static int index_on(const grid *g, int axis, int point)
 {
     for (int later = g->axes - 1; later > axis; later--)
         point /= (int)g_strv_length(g->values[later]);
@@ -47,10 +45,10 @@ static int step_on(const grid *g, int axis, int point)
 
 static const char *value_on(const grid *g, int axis, int point)
 {
-    return g->values[axis][step_on(g, axis, point)];
+    return g->values[axis][index_on(g, axis, point)];
 }
 
-static void go_to(bendfit_context *context, const grid *g, int point)
+static void set_point(bendfit_context *context, const grid *g, int point)
 {
     for (int axis = 0; axis < g->axes; axis++)
         check(context, bendfit_set(context, g->names[axis], value_on(g, axis, point)));
@@ -82,12 +80,12 @@ static char *label_of(const grid *g, int point, int skipped)
     return g_string_free(label, FALSE);
 }
 
-static json_t *score_points(bendfit_context *context, grid *g, const bendfit_data *data)
+static json_t *score_points(bendfit_context *context, grid *g, const bendfit_data *data, int folds)
 {
     json_t *rows = json_array();
     for (int point = 0; point < g->points; point++) {
         bendfit_score *score = &g->scores[point];
-        go_to(context, g, point);
+        set_point(context, g, point);
         progress_part("sweep", (double)point / g->points, 1.0 / g->points);
         bendfit_status status = bendfit_cross_validate(context, data, folds, score);
         g_autofree char *label = label_of(g, point, -1);
@@ -127,10 +125,9 @@ static void draw_series(panel *errors, panel *times, const grid *g, int along, i
         const bendfit_score *s = &g->scores[point];
         if (strcmp(own, label) != 0)
             continue;
-        double x = errors->names->len ? step_on(g, along, point)
+        double x = errors->names->len ? index_on(g, along, point)
                                       : g_ascii_strtod(value_on(g, along, point), NULL);
-        add_point_with_error(held_out, x, sqrt(s->held_out_mse),
-                             s->standard_error / (2 * sqrt(s->held_out_mse)));
+        add_point_with_error(held_out, x, sqrt(s->held_out_mse), rmse_standard_error(s));
         add_point(seconds, x, s->seconds);
         if (train)
             add_point(train, x, sqrt(s->train_mse));
@@ -165,7 +162,7 @@ static void draw(const char *path, const grid *g)
             g_ptr_array_add(panels[i]->names, g_strdup(*value));
     }
     for (int point = 0; point < g->points; point++)
-        if (step_on(g, along, point) == 0)
+        if (index_on(g, along, point) == 0)
             draw_series(panels[0], panels[1], g, along, point);
     figure_save(f, path);
 }
@@ -184,19 +181,17 @@ static void name_best(json_t *result, const grid *g)
 
 static void run(const arguments *args)
 {
-    if (folds < 2)
-        die(EXIT_USAGE, "--folds takes at least 2");
     grid g = read_grid(args);
     g_auto(source) s = read_for_fit(args, args->operands[0]);
     g_autoptr(bendfit_context) context = context_for(args, s.plan, g.names);
     if (choose_solver(args))
         check(context, bendfit_set(context, "solver", choose_solver(args)));
     g_autoptr(json_t) result =
-        json_pack("{ss* si}", "solver", bendfit_get(context, "solver"), "folds", folds);
+        json_pack("{ss* si}", "solver", bendfit_get(context, "solver"), "folds", args->folds);
     for (int point = 0; point < g.points; point++) /* a bad value is refused before any work */
-        go_to(context, &g, point);
+        set_point(context, &g, point);
     progress_attach(context);
-    json_object_set_new(result, "points", score_points(context, &g, &s.set->data));
+    json_object_set_new(result, "points", score_points(context, &g, &s.set->data, args->folds));
     name_best(result, &g);
     print_result(args, result, "points");
     if (args->plot)
@@ -206,10 +201,7 @@ static void run(const arguments *args)
     g_free(g.scores);
 }
 
-static const GOptionEntry flags[] = {
-    COUNT_FLAG("folds", &folds, "cross-validation folds (default: 5)"), {0}};
-
 const command sweep_command = {
     "sweep", "DATA", "Error and time for lists of values, as in --hidden 1,3,10,30.",
-    1,       1,      TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG,
-    flags,   run};
+    1,       1,      STUDY_FLAGS,
+    NULL,    run};

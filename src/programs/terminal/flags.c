@@ -8,7 +8,7 @@
 #include <locale.h>
 #include <signal.h>
 
-static arguments given;
+static arguments given = {.folds = 5};
 static gboolean switched_off[MAX_OPTIONS];
 
 static const GOptionEntry TABLE_ENTRIES[] = {
@@ -42,7 +42,8 @@ static const GOptionEntry COLUMN_ENTRIES[] = {
 static const struct {
     int group;
     GOptionEntry entries[2];
-} RESULT_ENTRIES[] = {
+} LONE_ENTRIES[] = {
+    {FOLDS_FLAG, {COUNT_FLAG("folds", &given.folds, "cross-validation folds (default: 5)")}},
     {JSON_FLAG, {SWITCH_FLAG("json", &given.json, "print one JSON object")}},
     {CSV_FLAG, {SWITCH_FLAG("csv", &given.csv, "print the table as CSV")}},
     {PLOT_FLAG, {TEXT_FLAG("plot", 0, &given.plot, "FILE.svg", "draw a picture")}},
@@ -91,8 +92,8 @@ static GArray *entries_of(const command *c, GStringChunk *texts)
 {
     GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     add_entries(all, c->flags);
-    for (size_t i = 0; i < G_N_ELEMENTS(RESULT_ENTRIES); i++)
-        add_entries(all, c->groups & RESULT_ENTRIES[i].group ? RESULT_ENTRIES[i].entries : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(LONE_ENTRIES); i++)
+        add_entries(all, c->groups & LONE_ENTRIES[i].group ? LONE_ENTRIES[i].entries : NULL);
     add_entries(all, c->groups & COLUMN_FLAGS ? COLUMN_ENTRIES : NULL);
     add_library_entries(all, c->groups, texts);
     add_entries(all, c->groups & TABLE_FLAGS ? TABLE_ENTRIES : NULL);
@@ -163,6 +164,8 @@ static void check_arguments(const char *program, const command *c)
             program, c->name);
     if (given.json && given.csv)
         die(EXIT_USAGE, "give --json or --csv, not both");
+    if (given.folds < 2)
+        die(EXIT_USAGE, "--folds takes at least 2");
     const char *order = given.columns.date_order;
     if (order && strcmp(order, "dmy") != 0 && strcmp(order, "mdy") != 0)
         die(EXIT_USAGE, "--date-order takes dmy or mdy");

@@ -15,6 +15,9 @@ enum {
     JSON_FLAG = 16,
     CSV_FLAG = 32,
     PLOT_FLAG = 64,
+    FOLDS_FLAG = 128,
+    STUDY_FLAGS =
+        TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG | FOLDS_FLAG,
 };
 
 enum { MAX_OPTIONS = 64 };
@@ -39,6 +42,7 @@ typedef struct arguments {
     char *options[MAX_OPTIONS]; /* by the library's index; null if not given */
     gboolean json, csv;
     char *plot;
+    int folds;
 } arguments;
 
 typedef struct command {
