@@ -168,7 +168,7 @@ static dataset *read_table(const arguments *args, plan **columns)
         die(EXIT_USAGE, "a table has its own inputs and outputs");
     table *t = table_open(data_path, &args->table, &error);
     check_error(error);
-    *columns = plan_choose(t, &(column_flags){.targets = targets}, &error);
+    *columns = plan_choose(&t->dialect, &(column_flags){.targets = targets}, &error);
     check_error(error);
     dataset *set = dataset_load(t, *columns, &error);
     check_error(error);

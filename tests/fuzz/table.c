@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     column_flags which = {.lags = size % 3 == 0 ? 2 : 0};
     g_autoptr(GError) error = NULL;
     table *t = table_open(path, &how, &error);
-    g_autoptr(plan) p = t ? plan_choose(t, &which, &error) : NULL;
+    g_autoptr(plan) p = t ? plan_choose(&t->dialect, &which, &error) : NULL;
     g_autoptr(dataset) set = p ? dataset_load(t, p, &error) : NULL;
     if (t && !p)
         table_free(t);

@@ -141,7 +141,7 @@ static source read_resumed(const arguments *args, const bendfit_model *start)
         c->group || c->lags) {
         /* The first command may be repeated as it was, with --resume added. */
         GError *error = NULL;
-        g_autoptr(plan) asked = plan_choose(s.set->table, c, &error);
+        g_autoptr(plan) asked = plan_choose(&s.set->table->dialect, c, &error);
         check_error(error);
         if (!plan_agrees(asked, s.plan))
             die(EXIT_USAGE,

@@ -57,7 +57,7 @@ source read_for_fit(const arguments *args, const char *path)
 {
     GError *error = NULL;
     table *t = open_table(args, path);
-    plan *p = plan_choose(t, &args->columns, &error);
+    plan *p = plan_choose(&t->dialect, &args->columns, &error);
     check_error(error);
     return with_rows(p, load(t, p));
 }
@@ -66,7 +66,7 @@ dataset *read_rows(const arguments *args, plan *p, const char *path)
 {
     GError *error = NULL;
     table *t = open_table(args, path);
-    plan_bind(p, t, TIME, &error);
+    plan_bind(p, &t->dialect, TIME, &error);
     check_error(error);
     return load(t, p);
 }

@@ -81,7 +81,7 @@ static void predict_table(predictor *p, const arguments *args, plan *columns)
 {
     GError *error = NULL;
     g_autoptr(table) t = open_table(args, args->operands[1]);
-    plan_bind(columns, t, INPUT, &error);
+    plan_bind(columns, &t->dialect, INPUT, &error);
     check_error(error);
     int64_t block = MAX(16, BLOCK_VALUES / (p->inputs + p->width)), answered = 0;
     g_autofree double *x = g_new(double, block *(p->inputs + p->width) + columns->fields->len);
@@ -117,12 +117,12 @@ static void predict_series(predictor *p, const arguments *args)
     g_auto(source) s = read_for_model(args, p->model, args->operands[1]);
     const dataset *set = s.set;
     g_autofree double *results = g_new(double, set->data.x.rows * p->width);
-    g_autofree const double **of_row = g_new0(const double *, set->rows_read);
+    g_autofree const double **of_row = g_new0(const double *, set->rows.count);
     compute(p, set->data.x, results);
     for (int64_t w = 0; w < set->data.x.rows; w++)
         of_row[set->series.rows[set->series.ends[w]]] = results + w * p->width;
     print_header(p);
-    for (int64_t i = 0; i < set->rows_read; i++)
+    for (int64_t i = 0; i < set->rows.count; i++)
         print_row(p, of_row[i]);
 }
 

@@ -126,7 +126,7 @@ bool is_number(const char *text)
            g_ascii_strcasecmp(size, "inf") == 0 || g_ascii_strcasecmp(size, "infinity") == 0;
 }
 
-bool is_dressed_number(const char *text)
+bool is_number_with_unit(const char *text)
 {
     return g_regex_match_simple(
         "^([-(]?(\\p{Sc} ?-?\\d[\\d.,' ]*|\\d[\\d.,' ]*\\s?(\\p{Sc}|[%°/\\pL]{1,4}))\\)?"

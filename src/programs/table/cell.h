@@ -17,6 +17,6 @@ number_form read_number(const char *text, char mark, double *value);
 bool is_number(const char *text);
 
 /* A number with a currency sign, a per cent sign or a short unit, or as accountants write one. */
-bool is_dressed_number(const char *text);
+bool is_number_with_unit(const char *text);
 
 bool is_missing(const char *text);

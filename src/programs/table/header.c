@@ -2,7 +2,7 @@
  * are titles, comments or units. */
 #include "table/cell.h"
 #include "table/date.h"
-#include "table/layout.h"
+#include "table/sample.h"
 #include "terminal/message.h"
 
 /* What a line has in the columns that hold numbers or dates. */
@@ -10,13 +10,13 @@ typedef struct content {
     int values, words;
 } content;
 
-static content content_of(const table *t, const line *l)
+static content content_of(const dialect *d, const line *l)
 {
     content c = {0};
-    for (int j = 0; j < MIN(l->count, t->width); j++) {
-        column_kind kind = t->columns[j].kind;
+    for (int j = 0; j < MIN(l->count, d->width); j++) {
+        column_kind kind = d->columns[j].kind;
         moment when;
-        if (kind == TEXT || kind == NOTHING || table_is_missing(t, l->cells[j]))
+        if (kind == TEXT || kind == NOTHING || marks_missing(d, l->cells[j]))
             continue;
         bool value = kind == NUMBERS ? is_number(l->cells[j]) : read_moment(l->cells[j], &when);
         c.values += value;
@@ -26,18 +26,18 @@ static content content_of(const table *t, const line *l)
 }
 
 /* The width without the empty columns at the end. */
-static int used_width(const table *t)
+static int used_width(const dialect *d)
 {
-    int width = t->width;
-    while (width > 1 && t->columns[width - 1].kind == NOTHING)
+    int width = d->width;
+    while (width > 1 && d->columns[width - 1].kind == NOTHING)
         width--;
     return width;
 }
 
-static bool has_values(const table *t)
+static bool has_values(const dialect *d)
 {
-    for (int j = 0; j < t->width; j++)
-        if (t->columns[j].kind != TEXT && t->columns[j].kind != NOTHING)
+    for (int j = 0; j < d->width; j++)
+        if (d->columns[j].kind != TEXT && d->columns[j].kind != NOTHING)
             return true;
     return false;
 }
@@ -51,16 +51,16 @@ static char **copy_cells(const line *l, int blanks_before)
 }
 
 /* Above aligned columns, a name may hold single spaces, or be followed by a unit in brackets. */
-static char **split_aligned(const table *t, const line *l)
+static char **split_aligned(const dialect *d, const line *l)
 {
     static const char *const gaps[] = {"\\s\\s+|\\t", "\\s+(?![\\s(\\[])"};
     g_autofree char *text = g_strstrip(g_strdup(l->text));
-    for (size_t i = 0; t->separator == ' ' && i < G_N_ELEMENTS(gaps); i++) {
+    for (size_t i = 0; d->separator == ' ' && i < G_N_ELEMENTS(gaps); i++) {
         g_auto(GStrv) names = g_regex_split_simple(gaps[i], text, 0, 0);
         int numbers = 0;
         for (char **name = names; *name; name++)
             numbers += is_number(*name);
-        if ((int)g_strv_length(names) == t->width && 2 * numbers < t->width)
+        if ((int)g_strv_length(names) == d->width && 2 * numbers < d->width)
             return g_steal_pointer(&names);
     }
     return NULL;
@@ -68,27 +68,27 @@ static char **split_aligned(const table *t, const line *l)
 
 /* R and pandas write no name above their row names, which are quoted, or text, or a count under
  * an indented header. */
-static bool lacks_row_label(const table *t, const line *l, const line *next)
+static bool lacks_row_label(const dialect *d, const line *l, const line *next)
 {
-    return l->count == t->width - 1 && l->filled == l->count && next && !l->comment &&
+    return l->count == d->width - 1 && l->filled == l->count && next && !l->comment &&
            (*next->text == '"' ||
             (*l->text == ' ' &&
              (strcmp(next->cells[0], "0") == 0 || strcmp(next->cells[0], "1") == 0)) ||
-            (t->columns[0].kind == TEXT && t->separator != ' ' && l->count > 1));
+            (d->columns[0].kind == TEXT && d->separator != ' ' && l->count > 1));
 }
 
 /* A name for each column, or null if the line does not have them. */
-static char **names_on(const table *t, const line *l, const line *next)
+static char **names_on(const dialect *d, const line *l, const line *next)
 {
-    content c = content_of(t, l);
-    if (c.words <= c.values && has_values(t))
-        return c.words > 0 && l->filled > t->width ? split_aligned(t, l) : NULL;
-    if (l->filled >= used_width(t) && l->filled <= t->width)
+    content c = content_of(d, l);
+    if (c.words <= c.values && has_values(d))
+        return c.words > 0 && l->filled > d->width ? split_aligned(d, l) : NULL;
+    if (l->filled >= used_width(d) && l->filled <= d->width)
         return copy_cells(l, 0);
     /* A spreadsheet pads its titles with separators, so a header names most columns. */
-    if (l->count == t->width && 2 * l->filled > used_width(t) + 1)
+    if (l->count == d->width && 2 * l->filled > used_width(d) + 1)
         return copy_cells(l, 0);
-    return lacks_row_label(t, l, next) ? copy_cells(l, 1) : split_aligned(t, l);
+    return lacks_row_label(d, l, next) ? copy_cells(l, 1) : split_aligned(d, l);
 }
 
 static bool is_unit(const char *name)
@@ -108,13 +108,13 @@ static bool are_units(char **names, char **above)
 }
 
 /* 0, 1, 2 or 2019, 2020, 2021 above values that are not whole numbers. */
-static bool counts_upward(const table *t, const line *l, const line *next)
+static bool counts_upward(const dialect *d, const line *l, const line *next)
 {
     int run = 0;
     bool fractions = false;
     gint64 last = 0, value = 0;
-    for (int j = 0; next && j < MIN(MIN(l->count, next->count), t->width); j++) {
-        if (t->columns[j].kind != NUMBERS || !*l->cells[j])
+    for (int j = 0; next && j < MIN(MIN(l->count, next->count), d->width); j++) {
+        if (d->columns[j].kind != NUMBERS || !*l->cells[j])
             continue;
         if (!g_ascii_string_to_signed(l->cells[j], 10, 0, G_MAXINT, &value, NULL) ||
             (run++ && value != last + 1))
@@ -125,33 +125,33 @@ static bool counts_upward(const table *t, const line *l, const line *next)
     return fractions && run >= 3;
 }
 
-static bool ambiguous(const table *t, const line *l, const char *cause, GError **error)
+static bool ambiguous(const dialect *d, const line *l, const char *cause, GError **error)
 {
     return fail(error,
                 "%s, line %" G_GINT64_FORMAT ": %s; use --header %" G_GINT64_FORMAT
                 " if it is the header, or --header no if the table has none",
-                t->name, l->number, cause, l->number);
+                d->name, l->number, cause, l->number);
 }
 
 /* Without a header, the first row and the line above it must not look like one. */
-static bool check_headless(const table *t, const line *above, const line *first, const line *next,
+static bool check_headless(const dialect *d, const line *above, const line *first, const line *next,
                            GError **error)
 {
-    if (content_of(t, first).words > 0 || counts_upward(t, first, next))
-        return ambiguous(t, first, "this could be a header or a row of data", error);
-    if (!above || above->comment || t->separator == ' ')
+    if (content_of(d, first).words > 0 || counts_upward(d, first, next))
+        return ambiguous(d, first, "this could be a header or a row of data", error);
+    if (!above || above->comment || d->separator == ' ')
         return true;
-    if (t->separator == ',' && t->width == 2 && above->count == 1 && !strchr(first->text, '.'))
+    if (d->separator == ',' && d->width == 2 && above->count == 1 && !strchr(first->text, '.'))
         return fail(error,
                     "%s, line %" G_GINT64_FORMAT ": this is one number with a decimal comma or two "
                     "numbers; use --decimal , for one, or --header no for two",
-                    t->name, first->number);
+                    d->name, first->number);
     if (above->filled > 1)
         return fail(error,
                     "%s, line %" G_GINT64_FORMAT ": this looks like a header, but it has %d names "
                     "for %d columns; mend it, check --separator and --decimal, or use --header no "
                     "to skip it",
-                    t->name, above->number, above->filled, t->width);
+                    d->name, above->number, above->filled, d->width);
     return true;
 }
 
@@ -160,30 +160,30 @@ static const line *line_at(const GArray *lines, unsigned i)
     return i < lines->len ? &g_array_index(lines, line, i) : NULL;
 }
 
-static bool begins_data(const table *t, const line *l, bool named)
+static bool begins_data(const dialect *d, const line *l, bool named)
 {
-    content c = content_of(t, l);
+    content c = content_of(d, l);
     if (l->comment)
         return false;
-    if (!has_values(t))
+    if (!has_values(d))
         return named;
     /* Under a header, a line with any number is a row: if it is faulty, that must be an error. */
     if (named)
-        return c.values > 0 || (c.words == 0 && l->count >= t->width);
-    return c.values > 0 && c.values >= c.words && l->count >= used_width(t) &&
-           (c.words == 0 || l->filled <= t->width);
+        return c.values > 0 || (c.words == 0 && l->count >= d->width);
+    return c.values > 0 && c.values >= c.words && l->count >= used_width(d) &&
+           (c.words == 0 || l->filled <= d->width);
 }
 
-static char **search_names(table *t, const GArray *lines, bool wanted, GError **error)
+static char **search_names(dialect *d, const GArray *lines, bool wanted, GError **error)
 {
     g_auto(GStrv) names = NULL;
     bool firm = false; /* a header that is no comment */
     unsigned i = 0;
     for (;
-         i < lines->len && !begins_data(t, line_at(lines, i), firm || (!wanted && !has_values(t)));
+         i < lines->len && !begins_data(d, line_at(lines, i), firm || (!wanted && !has_values(d)));
          i++) {
         const line *l = line_at(lines, i);
-        g_auto(GStrv) found = wanted ? names_on(t, l, line_at(lines, i + 1)) : NULL;
+        g_auto(GStrv) found = wanted ? names_on(d, l, line_at(lines, i + 1)) : NULL;
         if (!found || (firm && (l->comment || are_units(found, names))) ||
             (names && l->comment && are_units(found, names)))
             continue;
@@ -191,40 +191,39 @@ static char **search_names(table *t, const GArray *lines, bool wanted, GError **
         names = g_steal_pointer(&found);
         firm = !l->comment;
     }
-    t->next_sample = i;
+    d->first_record = i;
     if (!names && wanted && i < lines->len)
-        check_headless(t, i ? line_at(lines, i - 1) : NULL, line_at(lines, i),
+        check_headless(d, i ? line_at(lines, i - 1) : NULL, line_at(lines, i),
                        line_at(lines, i + 1), error);
     return g_steal_pointer(&names);
 }
 
-static char **names_by_flag(table *t, const GArray *lines, const char *flag, GError **error)
+static char **names_by_flag(dialect *d, const GArray *lines, const char *flag, GError **error)
 {
     gint64 number = 0;
     if (strcmp(flag, "yes") != 0 &&
         !g_ascii_string_to_signed(flag, 10, 1, G_MAXINT, &number, NULL)) {
-        g_set_error_literal(error, TOOL_ERROR, EXIT_USAGE,
-                            "--header takes yes, no or the number of its line");
+        misuse(error, "--header takes yes, no or the number of its line");
         return NULL;
     }
     for (unsigned i = 0; i < lines->len; i++) {
         const line *l = line_at(lines, i);
         if (number ? l->number != number : l->comment)
             continue;
-        t->next_sample = i + 1;
-        while (has_values(t) && t->next_sample + 1 < lines->len &&
-               content_of(t, line_at(lines, t->next_sample)).words >
-                   content_of(t, line_at(lines, t->next_sample)).values)
-            t->next_sample++; /* past units, however they are written */
-        char **names = l->filled <= t->width && l->count >= used_width(t) ? copy_cells(l, 0)
-                       : l->count == t->width - 1 && t->separator == ' '  ? copy_cells(l, 1)
-                                                                          : split_aligned(t, l);
+        d->first_record = i + 1;
+        while (has_values(d) && d->first_record + 1 < lines->len &&
+               content_of(d, line_at(lines, d->first_record)).words >
+                   content_of(d, line_at(lines, d->first_record)).values)
+            d->first_record++; /* past units, however they are written */
+        char **names = l->filled <= d->width && l->count >= used_width(d) ? copy_cells(l, 0)
+                       : l->count == d->width - 1 && d->separator == ' '  ? copy_cells(l, 1)
+                                                                          : split_aligned(d, l);
         if (!names)
             fail(error, "%s, line %" G_GINT64_FORMAT ": the header has %d names for %d columns",
-                 t->name, l->number, l->filled, t->width);
+                 d->name, l->number, l->filled, d->width);
         return names;
     }
-    fail(error, "%s: line %s is not among its first lines with text", t->name, flag);
+    fail(error, "%s: line %s is not among its first lines with text", d->name, flag);
     return NULL;
 }
 
@@ -233,23 +232,22 @@ static bool names_rows(const char *name)
     return !*name || strcmp(name, "Unnamed: 0") == 0;
 }
 
-bool find_header(table *t, const GArray *lines, const char *flag, GError **error)
+bool find_header(dialect *d, const GArray *lines, const char *flag, GError **error)
 {
     bool none =
         flag && (strcmp(flag, "no") == 0 || strcmp(flag, "none") == 0 || strcmp(flag, "0") == 0);
     g_auto(GStrv) names =
-        flag && !none ? names_by_flag(t, lines, flag, error) : search_names(t, lines, !none, error);
+        flag && !none ? names_by_flag(d, lines, flag, error) : search_names(d, lines, !none, error);
     if (*error)
         return false;
     int count = names ? (int)g_strv_length(names) : 0;
-    t->has_header = names != NULL;
-    t->skipped_lines = (int64_t)t->next_sample - t->has_header;
-    while (t->width > used_width(t) && (!names || t->width > count || !*names[t->width - 1]))
-        t->width--;
-    for (int j = 0; j < t->width; j++) {
-        table_column *c = &t->columns[j];
+    d->has_header = names != NULL;
+    while (d->width > used_width(d) && (!names || d->width > count || !*names[d->width - 1]))
+        d->width--;
+    for (int j = 0; j < d->width; j++) {
+        table_column *c = &d->columns[j];
         c->name = names && j < count && *names[j] ? g_strdup(names[j]) : default_name(j);
-        if (t->next_sample == lines->len) /* the header was all that there was to judge by */
+        if (d->first_record == lines->len) /* the header was all that there was to judge by */
             c->kind = NUMBERS;
         if (j == 0 && names && count > 1 && names_rows(names[0]) &&
             (c->kind == NUMBERS || c->kind == TEXT))

@@ -115,17 +115,17 @@ bool plan_agrees(const plan *chosen, const plan *settled)
     return matched == settled->fields->len && chosen->lags == settled->lags;
 }
 
-static bool bind_by_place(plan *p, const table *t, field_role last, GError **error)
+static bool bind_by_place(plan *p, const dialect *d, field_role last, GError **error)
 {
     int inputs = plan_count(p, INPUT),
         needed = inputs + (last >= TARGET ? plan_count(p, TARGET) : 0);
-    bool as_before = t->width == p->first_width;
-    if (!as_before && t->width != needed && t->width != inputs + plan_count(p, TARGET))
+    bool as_before = d->width == p->first_width;
+    if (!as_before && d->width != needed && d->width != inputs + plan_count(p, TARGET))
         return fail(
             error,
             "%s has no header that names the model's columns, so they go by place; it has %d "
             "column%s, and needs %d%s",
-            t->name, t->width, plural(t->width), needed,
+            d->name, d->width, plural(d->width), needed,
             last >= TARGET ? ": the inputs, then the targets" : "");
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
@@ -133,38 +133,38 @@ static bool bind_by_place(plan *p, const table *t, field_role last, GError **err
                    : as_before         ? f->first_index
                    : f->role <= TARGET ? (int)i
                                        : -1;
-        if (f->index >= t->width)
-            return fail(error, "%s has no column %d", t->name, f->index + 1);
+        if (f->index >= d->width)
+            return fail(error, "%s has no column %d", d->name, f->index + 1);
     }
     return true;
 }
 
-static bool bind_by_name(plan *p, const table *t, field_role last, GError **error)
+static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **error)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int j = 0; j < t->width;
-         j++) /* 0 marks a repeated name, which the slower search reports */
+    /* 0 marks a repeated name, which the slower search reports. */
+    for (int j = 0; j < d->width; j++)
         g_hash_table_insert(
-            places, t->columns[j].name,
-            GINT_TO_POINTER(g_hash_table_contains(places, t->columns[j].name) ? 0 : j + 1));
+            places, d->columns[j].name,
+            GINT_TO_POINTER(g_hash_table_contains(places, d->columns[j].name) ? 0 : j + 1));
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
         f->index = f->role > last ? -1 : GPOINTER_TO_INT(g_hash_table_lookup(places, f->name)) - 1;
-        if (f->role <= last && f->index < 0 && (f->index = table_find(t, f->name, error)) < 0 &&
+        if (f->role <= last && f->index < 0 && (f->index = dialect_find(d, f->name, error)) < 0 &&
             f->role != GROUP && f->role != WEIGHT)
-            return fail(error, "%s has no column \"%s\", which the model needs", t->name, f->name);
+            return fail(error, "%s has no column \"%s\", which the model needs", d->name, f->name);
     }
     return !*error;
 }
 
-bool plan_bind(plan *p, const table *t, field_role last, GError **error)
+bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 {
     for (unsigned i = 0; i < p->fields->len; i++)
         field_at(p, i)->missing = 0;
     g_autoptr(GError) ignored = NULL;
     bool by_name =
-        t->has_header && (p->named || table_find(t, field_at(p, 0)->name, &ignored) >= 0);
-    return by_name ? bind_by_name(p, t, last, error) : bind_by_place(p, t, last, error);
+        d->has_header && (p->named || dialect_find(d, field_at(p, 0)->name, &ignored) >= 0);
+    return by_name ? bind_by_name(p, d, last, error) : bind_by_place(p, d, last, error);
 }
 
 static bool read_word(field *f, table *t, double *value, GError **error)
@@ -173,7 +173,7 @@ static bool read_word(field *f, table *t, double *value, GError **error)
     const char *text = table_text(t, f->index, spare);
     if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)
         return true;
-    if (table_is_missing(t, text) && !(f->literal && strcmp(text, "NA") == 0)) {
+    if (marks_missing(&t->dialect, text) && !(f->literal && strcmp(text, "NA") == 0)) {
         *value = NAN;
         return true;
     }
@@ -235,4 +235,15 @@ void plan_expand(const plan *p, const double *values, double *inputs)
         for (unsigned w = 1; f->words && w < f->words->len; w++)
             *inputs++ = values[i] == w;
     }
+}
+
+void plan_describe_missing(const plan *p, GString *text)
+{
+    const char *comma = "";
+    for (unsigned i = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->missing > 0) {
+            g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, comma, field_at(p, i)->name,
+                                   field_at(p, i)->missing);
+            comma = ", ";
+        }
 }

@@ -4,6 +4,8 @@
 
 #include "table/table.h"
 
+enum { MAX_CATEGORIES = 1000 };
+
 typedef enum field_role { INPUT, TARGET, WEIGHT, GROUP, DATE, TIME, ROLES } field_role;
 
 typedef struct field {
@@ -49,7 +51,7 @@ int field_add_word(field *f, const char *word);
 void plan_leave_out(plan *p, const char *name, const char *reason);
 
 /* For a new fit. */
-plan *plan_choose(const table *t, const column_flags *flags, GError **error);
+plan *plan_choose(const dialect *d, const column_flags *flags, GError **error);
 
 /* For a saved model, whether or not it has metadata. */
 plan *plan_load(const bendfit_model *model, GError **error);
@@ -61,12 +63,14 @@ plan *plan_copy(const plan *p);
 /* Whether a plan that was just chosen uses the same columns as a settled one. */
 bool plan_agrees(const plan *chosen, const plan *settled);
 
-/* Finds the fields with roles up to `last` in a table: by name or, if it has no header, by place.
- */
-bool plan_bind(plan *p, const table *t, field_role last, GError **error);
+/* Finds the fields with roles up to `last` in a table: by name or, without a header, by place. */
+bool plan_bind(plan *p, const dialect *d, field_role last, GError **error);
 
 /* One value for each field of the table's present row; NaN where it is missing. */
 bool plan_read_row(const plan *p, table *t, double *values, GError **error);
+
+/* Appends each field's count of missing cells, where it has any. */
+void plan_describe_missing(const plan *p, GString *text);
 
 /* The model's inputs. A category gives one for each of its values but the first. */
 char **plan_input_names(const plan *p);

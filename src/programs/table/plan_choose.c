@@ -13,46 +13,37 @@ enum {
 };
 enum { MAX_LAGS = 10000 };
 
-G_GNUC_PRINTF(2, 3) static bool misuse(GError **error, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    if (!*error)
-        *error = g_error_new_valist(TOOL_ERROR, EXIT_USAGE, format, values);
-    va_end(values);
-    return false;
-}
-
 /* By name, or else by its place counted from 1. */
-static int find_column(const table *t, const char *name, GError **error)
+static int find_column(const dialect *d, const char *name, GError **error)
 {
     gint64 place = 0;
-    int index = table_find(t, name, error);
-    return index < 0 && g_ascii_string_to_signed(name, 10, 1, t->width, &place, NULL)
+    int index = dialect_find(d, name, error);
+    return index < 0 && g_ascii_string_to_signed(name, 10, 1, d->width, &place, NULL)
                ? (int)place - 1
                : index;
 }
 
-static bool unknown_column(const table *t, const char *flag, const char *name, GError **error)
+static bool unknown_column(const dialect *d, const char *flag, const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (int j = 0; j < MIN(t->width, 20); j++)
-        g_string_append_printf(names, "%s%s", j ? ", " : "", t->columns[j].name);
-    return misuse(error, "%s: %s has no column \"%s\"; it has %s%s", flag, t->name, name,
-                  names->str, t->width > 20 ? ", ..." : "");
+    for (int j = 0; j < MIN(d->width, 20); j++)
+        g_string_append_printf(names, "%s%s", j ? ", " : "", d->columns[j].name);
+    return misuse(error, "%s: %s has no column \"%s\"; it has %s%s", flag, d->name, name,
+                  names->str, d->width > 20 ? ", ..." : "");
 }
 
 /* Each value is one name or a list with commas. Appends the columns to `order` unless it is null.
  */
-static bool mark(const table *t, const char *flag, char *const *values, int *marks, int bit,
+static bool mark(const dialect *d, const char *flag, char *const *values, int *marks, int bit,
                  GArray *order, GError **error)
 {
     for (; values && *values && !*error; values++) {
-        g_auto(GStrv) names = g_strsplit(*values, ",", table_find(t, *values, error) >= 0 ? 1 : -1);
+        g_auto(GStrv) names =
+            g_strsplit(*values, ",", dialect_find(d, *values, error) >= 0 ? 1 : -1);
         for (char **name = names; *name; name++) {
-            int index = find_column(t, *name, error);
+            int index = find_column(d, *name, error);
             if (index < 0)
-                return unknown_column(t, flag, *name, error);
+                return unknown_column(d, flag, *name, error);
             if (order && !(marks[index] & bit))
                 g_array_append_val(order, index);
             marks[index] |= bit;
@@ -69,28 +60,28 @@ static const char *description(column_kind kind)
     return words[kind];
 }
 
-static bool add_target(plan *p, const table *t, int index, int marks, GError **error)
+static bool add_target(plan *p, const dialect *d, int index, int marks, GError **error)
 {
-    const table_column *c = &t->columns[index];
+    const table_column *c = &d->columns[index];
     if (marks & (WANTED | IGNORED | WEIGHING | GROUPING | CATEGORY))
         return misuse(error, "the target \"%s\" cannot have another role too", c->name);
-    if (c->dressed)
+    if (c->with_unit)
         return fail(error,
                     "%s: the target \"%s\" holds numbers with a sign or a unit, such as \"%s\"; "
                     "save them as plain numbers",
-                    t->name, c->name, c->dressed);
+                    d->name, c->name, c->with_unit);
     if (c->kind != NUMBERS && c->kind != ROW_NAMES)
         return fail(error,
                     "%s: the target \"%s\" is %s, and bendfit predicts numbers; name a column of "
                     "numbers with --target",
-                    t->name, c->name, description(c->kind));
+                    d->name, c->name, description(c->kind));
     plan_add(p, c->name, TARGET, index)->logarithm = marks & LOGARITHM;
     return true;
 }
 
-static bool add_input(plan *p, const table *t, int index, int marks, GError **error)
+static bool add_input(plan *p, const dialect *d, int index, int marks, GError **error)
 {
-    const table_column *c = &t->columns[index];
+    const table_column *c = &d->columns[index];
     bool asked = marks & (WANTED | CATEGORY), words = c->kind == TEXT || marks & CATEGORY;
     if (!words && c->kind != NUMBERS && !(asked && c->kind == ROW_NAMES)) {
         plan_leave_out(p, c->name, description(c->kind));
@@ -108,10 +99,10 @@ static bool add_input(plan *p, const table *t, int index, int marks, GError **er
     return true;
 }
 
-static void add_other(plan *p, const table *t, int index, int marks, const column_flags *flags,
+static void add_other(plan *p, const dialect *d, int index, int marks, const column_flags *flags,
                       GError **error)
 {
-    const table_column *c = &t->columns[index];
+    const table_column *c = &d->columns[index];
     bool dates = c->kind == DATES || (c->calendar && c->trend);
     field_role clock = dates ? DATE : TIME;
     if (marks & WEIGHING)
@@ -125,82 +116,82 @@ static void add_other(plan *p, const table *t, int index, int marks, const colum
     else if (flags->lags)
         plan_leave_out(p, c->name, "not the series");
     else if (!flags->inputs)
-        add_input(p, t, index, marks, error);
+        add_input(p, d, index, marks, error);
 }
 
 /* The last column that has no other role; for a series, the last with numbers. */
-static int default_target(const table *t, const int *marks, bool series)
+static int default_target(const dialect *d, const int *marks, bool series)
 {
-    int index = t->width - 1;
+    int index = d->width - 1;
     while (index > 0 &&
-           (marks[index] & ~LOGARITHM || (series && t->columns[index].kind != NUMBERS)))
+           (marks[index] & ~LOGARITHM || (series && d->columns[index].kind != NUMBERS)))
         index--;
     return index;
 }
 
-static bool check_plan(const plan *p, const table *t, bool first_is_free, GError **error)
+static bool check_plan(const plan *p, const dialect *d, bool first_is_free, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int j = 0; j < t->width; j++) {
-        char *name = t->columns[j].name;
+    for (int j = 0; j < d->width; j++) {
+        char *name = d->columns[j].name;
         g_hash_table_insert(seen, name,
                             GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(seen, name)) + 1));
     }
     for (unsigned i = 0; i < p->fields->len; i++)
         if (GPOINTER_TO_INT(g_hash_table_lookup(seen, field_at(p, i)->name)) > 1)
-            return table_find(t, field_at(p, i)->name, error) >= 0;
+            return dialect_find(d, field_at(p, i)->name, error) >= 0;
     if (p->lags && (plan_count(p, TARGET) > 1 || plan_count(p, INPUT) + plan_count(p, GROUP) > 0))
         return misuse(error,
                       "--lags predicts one column from its own past, without --inputs or --group");
-    if (p->lags && plan_find(p, DATE) < 0 && first_is_free && t->columns->trend < 0)
+    if (p->lags && plan_find(p, DATE) < 0 && first_is_free && d->columns->trend < 0)
         return fail(error,
                     "%s: the column \"%s\" runs backwards, and is not dates that bendfit can read; "
                     "put the oldest "
                     "row first, or --ignore the column if it is",
-                    t->name, t->columns->name);
-    if (p->lags && first_is_free && t->may_be_one_column && t->columns->trend == 0)
+                    d->name, d->columns->name);
+    if (p->lags && first_is_free && d->may_be_one_column && d->columns->trend == 0)
         return fail(error,
                     "%s: each row is one number with a decimal comma, or two numbers; use "
                     "--decimal , for one, "
                     "or --separator , for two",
-                    t->name);
+                    d->name);
     if (plan_count(p, WEIGHT) > 1 || plan_count(p, GROUP) > 1)
         return misuse(error, "--weight and --group each take one column");
     return !*error;
 }
 
-plan *plan_choose(const table *t, const column_flags *flags, GError **error)
+plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
 {
     g_autoptr(plan) p = plan_new();
-    g_autofree int *marks = g_new0(int, t->width);
+    g_autofree int *marks = g_new0(int, d->width);
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(int));
     p->lags = flags->lags;
-    p->named = t->has_header;
-    p->first_width = t->width;
+    p->named = d->has_header;
+    p->first_width = d->width;
     p->date_order = g_strdup(flags->date_order);
     if (flags->lags < 0 || flags->lags > MAX_LAGS)
         misuse(error, "--lags takes a number from 1 to %d", MAX_LAGS);
-    mark(t, "--target", flags->targets, marks, TARGETED, targets, error);
-    mark(t, "--inputs", flags->inputs, marks, WANTED, inputs, error);
-    mark(t, "--ignore", flags->ignored, marks, IGNORED, NULL, error);
-    mark(t, "--categories", flags->categories, marks, CATEGORY, NULL, error);
-    mark(t, "--log", flags->logarithms, marks, LOGARITHM, NULL, error);
-    mark(t, "--weight", (char *[]){flags->weight, NULL}, marks, WEIGHING, NULL, error);
-    mark(t, "--group", (char *[]){flags->group, NULL}, marks, GROUPING, NULL, error);
+    mark(d, "--target", flags->targets, marks, TARGETED, targets, error);
+    mark(d, "--inputs", flags->inputs, marks, WANTED, inputs, error);
+    mark(d, "--ignore", flags->ignored, marks, IGNORED, NULL, error);
+    mark(d, "--categories", flags->categories, marks, CATEGORY, NULL, error);
+    mark(d, "--log", flags->logarithms, marks, LOGARITHM, NULL, error);
+    mark(d, "--weight", (char *[]){flags->weight, NULL}, marks, WEIGHING, NULL, error);
+    mark(d, "--group", (char *[]){flags->group, NULL}, marks, GROUPING, NULL, error);
     if (targets->len == 0) {
-        int index = default_target(t, marks, flags->lags > 0);
+        int index = default_target(d, marks, flags->lags > 0);
         g_array_append_val(targets, index);
         marks[index] |= TARGETED;
     }
     for (unsigned i = 0; i < targets->len; i++)
-        add_target(p, t, g_array_index(targets, int, i), marks[g_array_index(targets, int, i)],
+        add_target(p, d, g_array_index(targets, int, i), marks[g_array_index(targets, int, i)],
                    error);
     for (unsigned i = 0; i < inputs->len; i++)
         if (!(marks[g_array_index(inputs, int, i)] & IGNORED))
-            add_input(p, t, g_array_index(inputs, int, i), marks[g_array_index(inputs, int, i)],
+            add_input(p, d, g_array_index(inputs, int, i), marks[g_array_index(inputs, int, i)],
                       error);
-    for (int j = 0; j < t->width; j++)
-        add_other(p, t, j, marks[j], flags, error);
-    return !*error && check_plan(p, t, marks[0] == 0, error) ? g_steal_pointer(&p) : NULL;
+    for (int j = 0; j < d->width; j++)
+        add_other(p, d, j, marks[j], flags, error);
+    return !*error && check_plan(p, d, marks[0] == 0, error) ? g_steal_pointer(&p) : NULL;
 }

@@ -1,6 +1,6 @@
 /* The separator is the one that leaves the most cells readable as numbers. */
 #include "table/cell.h"
-#include "table/layout.h"
+#include "table/sample.h"
 
 typedef struct tally {
     int64_t numbers, packed, split_lines, lines;
@@ -17,10 +17,10 @@ static bool starts_with_two_numbers(const char *text)
     return second && is_number(first) && is_number(second);
 }
 
-static tally count_numbers(const table *t, char separator)
+static tally count_numbers(const dialect *d, const GArray *sample, char separator)
 {
     tally sum = {0};
-    g_autoptr(GArray) lines = split_sample(t, separator);
+    g_autoptr(GArray) lines = split_sample(d, sample, separator);
     for (unsigned i = 0; i < lines->len; i++) {
         const line *l = &g_array_index(lines, line, i);
         sum.lines += !l->comment;
@@ -34,23 +34,23 @@ static tally count_numbers(const table *t, char separator)
     return sum;
 }
 
-static bool appears(const table *t, const char *characters)
+static bool appears(const GArray *sample, const char *characters)
 {
-    for (unsigned i = 0; i < t->sample->len; i++)
-        if (strpbrk(g_array_index(t->sample, record, i).text, characters))
+    for (unsigned i = 0; i < sample->len; i++)
+        if (strpbrk(g_array_index(sample, record, i).text, characters))
             return true;
     return false;
 }
 
-char find_separator(const table *t, const table_flags *flags)
+char find_separator(const dialect *d, const GArray *sample, const table_flags *flags)
 {
     bool decimal_comma = flags->decimal && *flags->decimal == ',';
     char best = '\0';
     tally most = {0};
     /* On a tie the earlier wins: a comma is the likeliest to be part of a cell. */
     for (const char *c = "\t;|,"; *c; c++) {
-        tally sum = appears(t, (char[]){*c, '\0'}) ? count_numbers(t, *c) : (tally){0};
-        bool splits_decimals = *c == ',' && decimal_comma && !appears(t, "\"");
+        tally sum = appears(sample, (char[]){*c, '\0'}) ? count_numbers(d, sample, *c) : (tally){0};
+        bool splits_decimals = *c == ',' && decimal_comma && !appears(sample, "\"");
         if (2 * sum.split_lines >= sum.lines && sum.split_lines > 0 && !splits_decimals &&
             (!best || sum.numbers > most.numbers)) {
             best = *c;
@@ -59,7 +59,7 @@ char find_separator(const table *t, const table_flags *flags)
     }
     if (best && most.numbers > 2 * most.packed)
         return best;
-    tally blanks = count_numbers(t, ' ');
+    tally blanks = count_numbers(d, sample, ' ');
     if (blanks.numbers > 0 && blanks.numbers >= most.numbers &&
         2 * blanks.split_lines >= blanks.lines)
         return ' ';

@@ -1,5 +1,5 @@
-/* A time series as windows: each value is predicted from the ones just before it. */
-#include "table/dataset.h"
+#include "table/series.h"
+
 #include "table/date.h"
 #include "terminal/message.h"
 #include "terminal/statistics.h"
@@ -22,14 +22,14 @@ static const char *word_at(const plan *p, field_role role, const double *row)
                : NULL;
 }
 
-static bool read_entry(const dataset *d, const plan *p, const double *row, entry *e, GError **error)
+static bool read_entry(const char *name, const plan *p, const double *row, entry *e, GError **error)
 {
     const char *date = word_at(p, DATE, row), *time = word_at(p, TIME, row);
     moment clock = {0};
     bool bad_date = date && (!read_moment(date, &e->when) || !e->when.year);
     if (bad_date || (date && time && (!read_moment(time, &clock) || clock.year)))
-        return fail(error, "%s, row %" G_GINT64_FORMAT ": \"%s\" is not a %s", d->table->name,
-                    e->row + 1, bad_date ? date : time, bad_date ? "date" : "time of day");
+        return fail(error, "%s, row %" G_GINT64_FORMAT ": \"%s\" is not a %s", name, e->row + 1,
+                    bad_date ? date : time, bad_date ? "date" : "time of day");
     e->when.seconds += clock.seconds;
     e->value = row[0];
     e->weight = plan_find(p, WEIGHT) >= 0 ? row[plan_find(p, WEIGHT)] : 1;
@@ -37,7 +37,7 @@ static bool read_entry(const dataset *d, const plan *p, const double *row, entry
 }
 
 /* Settles whether 03/04/2020 has the day or the month first, and finds each entry's time. */
-static bool find_times(const dataset *d, const plan *p, entry *entries, int64_t count,
+static bool find_times(const char *name, const plan *p, entry *entries, int64_t count,
                        GError **error)
 {
     bool day_first = false, month_first = false;
@@ -50,18 +50,18 @@ static bool find_times(const dataset *d, const plan *p, entry *entries, int64_t 
     if (p->date_order && !(day_first ^ month_first))
         month_first = strcmp(p->date_order, "mdy") == 0;
     else if (doubtful && day_first == month_first)
-        return fail(
-            error,
-            "%s, row %" G_GINT64_FORMAT ", column %s: %d/%d/%d may have the day or the month "
-            "first; say which with --date-order dmy or --date-order mdy",
-            d->table->name, doubtful->row + 1, field_at(p, (unsigned)plan_find(p, DATE))->name,
-            doubtful->when.day, doubtful->when.month, doubtful->when.year);
+        return fail(error,
+                    "%s, row %" G_GINT64_FORMAT
+                    ", column %s: %d/%d/%d may have the day or the month "
+                    "first; say which with --date-order dmy or --date-order mdy",
+                    name, doubtful->row + 1, field_at(p, (unsigned)plan_find(p, DATE))->name,
+                    doubtful->when.day, doubtful->when.month, doubtful->when.year);
     for (entry *e = entries; e < entries + count; e++) {
         if (month_first && e->when.swappable)
             e->when = (moment){e->when.year, e->when.day, e->when.month, e->when.seconds, false};
         if (isnan(e->seconds = moment_seconds(e->when)))
             return fail(error, "%s, row %" G_GINT64_FORMAT ": there is no day %d in month %d of %d",
-                        d->table->name, e->row + 1, e->when.day, e->when.month, e->when.year);
+                        name, e->row + 1, e->when.day, e->when.month, e->when.year);
     }
     return true;
 }
@@ -123,10 +123,9 @@ char *series_date(const series *s, double time)
                                        (!s->months && fmod(s->step, DAY_SECONDS) != 0));
 }
 
-static bool put_in_order(dataset *d, const plan *p, entry *entries, GError **error)
+static bool put_in_order(series *s, const char *name, const plan *p, entry *entries, GError **error)
 {
-    series *s = &d->series;
-    if (!find_times(d, p, entries, s->count, error))
+    if (!find_times(name, p, entries, s->count, error))
         return false;
     qsort(entries, (size_t)s->count, sizeof *entries, ascending);
     for (int64_t i = 1; i < s->count; i++)
@@ -137,7 +136,7 @@ static bool put_in_order(dataset *d, const plan *p, entry *entries, GError **err
                         "%s: rows %" G_GINT64_FORMAT " and %" G_GINT64_FORMAT
                         " both have the date %s, "
                         "and a series has one value for each",
-                        d->table->name, entries[i - 1].row + 1, entries[i].row + 1, date);
+                        name, entries[i - 1].row + 1, entries[i].row + 1, date);
         }
     find_steps(s, entries);
     return true;
@@ -149,9 +148,9 @@ bool series_follows(const series *s, int64_t i)
     return i > 0 && fabs(s->times[i] - s->times[i - 1] - 1) < 0.05;
 }
 
-static bool make_windows(dataset *d, const plan *p, const entry *entries, GError **error)
+static bool make_windows(series *s, bendfit_data *data, row_store *r, const plan *p,
+                         const entry *entries, GError **error)
 {
-    series *s = &d->series;
     int64_t windows = 0, width = p->lags + 1;
     for (int64_t i = 0, run = 0; i < s->count; i++) {
         run = series_follows(s, i) ? run + 1 : 0;
@@ -159,41 +158,41 @@ static bool make_windows(dataset *d, const plan *p, const entry *entries, GError
             s->ends[windows++] = i;
     }
     s->broken = MAX(0, s->count - p->lags) - windows;
-    double *rows = dataset_allocate(d, (double)windows * (double)width, sizeof *rows, error);
-    double *weights = dataset_allocate(d, (double)windows, sizeof *weights, error);
+    double *rows = rows_allocate(r, (double)windows * (double)width, sizeof *rows, error);
+    double *weights = rows_allocate(r, (double)windows, sizeof *weights, error);
     for (int64_t w = 0; rows && weights && w < windows; w++) {
         memcpy(rows + w * width, s->values + s->ends[w] - p->lags, (size_t)width * sizeof *rows);
         weights[w] = entries[s->ends[w]].weight;
     }
-    d->data.x = (bendfit_matrix){rows, windows, p->lags, width, 1};
-    d->data.y = (bendfit_matrix){rows ? rows + p->lags : NULL, windows, 1, width, 1};
-    d->data.weights = plan_find(p, WEIGHT) >= 0 ? weights : NULL;
+    data->x = (bendfit_matrix){rows, windows, p->lags, width, 1};
+    data->y = (bendfit_matrix){rows ? rows + p->lags : NULL, windows, 1, width, 1};
+    data->weights = plan_find(p, WEIGHT) >= 0 ? weights : NULL;
     return !*error;
 }
 
-bool series_build(dataset *d, const plan *p, const double *values, GError **error)
+bool series_build(series *s, bendfit_data *data, row_store *r, const plan *p, GError **error)
 {
-    series *s = &d->series;
-    double rows = (double)d->rows_read;
-    entry *entries = dataset_allocate(d, rows, sizeof *entries, error);
-    s->values = dataset_allocate(d, rows, sizeof *s->values, error);
-    s->times = dataset_allocate(d, rows, sizeof *s->times, error);
-    s->rows = dataset_allocate(d, rows, sizeof *s->rows, error);
-    s->ends = dataset_allocate(d, rows, sizeof *s->ends, error);
-    for (int64_t i = 0; i < d->rows_read && !*error; i++, values += p->fields->len) {
+    const double *values = r->values;
+    double rows = (double)r->count;
+    entry *entries = rows_allocate(r, rows, sizeof *entries, error);
+    s->values = rows_allocate(r, rows, sizeof *s->values, error);
+    s->times = rows_allocate(r, rows, sizeof *s->times, error);
+    s->rows = rows_allocate(r, rows, sizeof *s->rows, error);
+    s->ends = rows_allocate(r, rows, sizeof *s->ends, error);
+    for (int64_t i = 0; i < r->count && !*error; i++, values += p->fields->len) {
         bool whole = true;
         for (unsigned j = 0; j < p->fields->len; j++)
             whole &= !isnan(values[j]);
         entries[s->count] = (entry){.row = i};
         s->times[s->count] = (double)i;
-        s->count += whole && read_entry(d, p, values, &entries[s->count], error);
+        s->count += whole && read_entry(r->name, p, values, &entries[s->count], error);
     }
-    d->rows_dropped = d->rows_read - s->count;
-    if (*error || (s->count > 0 && entries->when.year && !put_in_order(d, p, entries, error)))
+    if (*error ||
+        (s->count > 0 && entries->when.year && !put_in_order(s, r->name, p, entries, error)))
         return false;
     for (int64_t i = 0; i < s->count; i++) {
         s->values[i] = entries[i].value;
         s->rows[i] = entries[i].row;
     }
-    return make_windows(d, p, entries, error);
+    return make_windows(s, data, r, p, entries, error);
 }

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define TOOL_ERROR g_quark_from_static_string("bendfit")
+
 char *printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -24,12 +26,12 @@ const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-bool fail(GError **error, const char *format, ...)
+bool set_error(GError **error, int status, const char *format, ...)
 {
     if (!*error) {
         va_list arguments;
         va_start(arguments, format);
-        *error = g_error_new_valist(TOOL_ERROR, EXIT_DATA, format, arguments);
+        *error = g_error_new_valist(TOOL_ERROR, status, format, arguments);
         va_end(arguments);
     }
     return false;

@@ -8,10 +8,10 @@
 
 enum { EXIT_DATA = 1, EXIT_USAGE = 2 };
 
-#define TOOL_ERROR g_quark_from_static_string("bendfit")
-
-/* Sets an error whose code is EXIT_DATA, unless one is set already. Returns false. */
-G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
+/* Sets an error whose code is an exit status, unless one is set already. Returns false. */
+G_GNUC_PRINTF(3, 4) bool set_error(GError **error, int status, const char *format, ...);
+#define fail(error, ...) set_error(error, EXIT_DATA, __VA_ARGS__)
+#define misuse(error, ...) set_error(error, EXIT_USAGE, __VA_ARGS__)
 
 G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
 G_GNUC_PRINTF(2, 3) G_GNUC_NORETURN void die(int status, const char *format, ...);

@@ -1,72 +1,19 @@
-#include "table/layout.h"
-
+/* Guesses a dialect from a sample: the separator, what each column holds, the header, and the
+ * decimal mark, in that order. */
 #include "table/cell.h"
 #include "table/date.h"
+#include "table/sample.h"
 #include "terminal/message.h"
 
-bool is_comment(const table *t, const char *text)
-{
-    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#NUM!",
-                                         "#REF!", "#NAME?",  "#NULL!"};
-    if (text[strspn(text, " \t")] != '#' || (t->tags_are_data && g_ascii_isalnum(text[1])))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
-        if (g_str_has_prefix(text, errors[i]))
-            return false;
-    return true;
-}
-
 /* Whether a plain first line is followed by nothing but lines like "#12,...". */
-static bool rows_are_tags(const table *t)
+static bool rows_are_tags(const GArray *sample)
 {
-    for (unsigned i = 0; i < t->sample->len; i++) {
-        const char *text = g_array_index(t->sample, record, i).text;
+    for (unsigned i = 0; i < sample->len; i++) {
+        const char *text = g_array_index(sample, record, i).text;
         if ((text[0] == '#' && g_ascii_isalnum(text[1])) != (i > 0))
             return false;
     }
     return true;
-}
-
-char *default_name(int index)
-{
-    return g_strdup_printf("column%d", index + 1);
-}
-
-bool check_width(const table *t, int64_t width, GError **error)
-{
-    return width <= MAX_COLUMNS ||
-           fail(error, "%s has %" G_GINT64_FORMAT " columns, and the limit is %d", t->name, width,
-                MAX_COLUMNS);
-}
-
-/* A line's cells share one block, which follows the last of them in the list. */
-static void clear_line(void *item)
-{
-    line *l = item;
-    g_free(l->cells[l->count]);
-    g_free(l->cells);
-}
-
-GArray *split_sample(const table *t, char separator)
-{
-    GArray *lines = g_array_new(FALSE, FALSE, sizeof(line));
-    g_array_set_clear_func(lines, clear_line);
-    g_auto(cells) row;
-    cells_init(&row);
-    for (unsigned i = 0; i < t->sample->len; i++) {
-        const record *r = &g_array_index(t->sample, record, i);
-        line l = {.number = r->line, .comment = is_comment(t, r->text), .text = r->text};
-        l.text += l.comment ? strspn(r->text, "# ") : 0;
-        char *block = g_strdup(l.text);
-        cells_split(&row, block, separator);
-        l.count = row.count;
-        l.filled = row.filled;
-        l.cells = g_new(char *, l.count + 1);
-        for (int j = 0; j <= l.count; j++)
-            l.cells[j] = j < l.count ? row.items[j] : block;
-        g_array_append_val(lines, l);
-    }
-    return lines;
 }
 
 /* The last three quarters of the lines that are not comments: they are past any title. */
@@ -105,14 +52,14 @@ static int usual_count(const GPtrArray *body)
 
 /* By majority, so that a mistyped cell is an error and does not change the column's kind. Some
  * numbers with decimals outweigh more words, which are then marks like "<LOD". */
-static void find_kind(const table *t, const GPtrArray *body, int index, table_column *c)
+static void find_kind(const dialect *d, const GPtrArray *body, int index, table_column *c)
 {
     enum { ENOUGH_TEXTS = 40 };
-    int votes[NOTHING] = {0}, texts = 0, dressed = 0, fractions = 0;
+    int votes[NOTHING] = {0}, texts = 0, with_unit = 0, fractions = 0;
     const char *example = NULL;
     for (unsigned i = 0; i < body->len && texts < ENOUGH_TEXTS + 2 * votes[NUMBERS]; i++) {
         const line *l = body->pdata[i];
-        if (index >= l->count || table_is_missing(t, l->cells[index]))
+        if (index >= l->count || marks_missing(d, l->cells[index]))
             continue;
         moment when;
         if (is_number(l->cells[index])) {
@@ -124,8 +71,8 @@ static void find_kind(const table *t, const GPtrArray *body, int index, table_co
         /* 10.10.10 could be either; a column of times soon has one that is no date. */
         column_kind kind = !read_moment(l->cells[index], &when) ? TEXT : when.year ? DATES : TIMES;
         votes[kind]++;
-        if (kind == TEXT && texts <= ENOUGH_TEXTS && is_dressed_number(l->cells[index])) {
-            dressed++;
+        if (kind == TEXT && texts <= ENOUGH_TEXTS && is_number_with_unit(l->cells[index])) {
+            with_unit++;
             example = l->cells[index];
         }
     }
@@ -134,17 +81,17 @@ static void find_kind(const table *t, const GPtrArray *body, int index, table_co
               : 2 * votes[TEXT] >= texts                                             ? TEXT
               : 4 * votes[TIMES] > votes[DATES]                                      ? TIMES
                                                                                      : DATES;
-    if (c->kind == TEXT && 2 * dressed > MIN(texts, ENOUGH_TEXTS))
-        c->dressed = g_strdup(example);
+    if (c->kind == TEXT && 2 * with_unit > MIN(texts, ENOUGH_TEXTS))
+        c->with_unit = g_strdup(example);
 }
 
 /* What tells the order of a series that has no proper dates. */
-static void find_trend(const table *t, const GArray *lines, int index, table_column *c)
+static void find_trend(const dialect *d, const GArray *lines, int index, table_column *c)
 {
     const char *last = NULL;
     int steps = 0, sum = 0;
     c->calendar = c->kind == NUMBERS;
-    for (unsigned i = t->next_sample; i < lines->len; i++) {
+    for (unsigned i = d->first_record; i < lines->len; i++) {
         const line *l = &g_array_index(lines, line, i);
         if (l->comment || index >= l->count)
             continue;
@@ -154,7 +101,7 @@ static void find_trend(const table *t, const GArray *lines, int index, table_col
         c->calendar =
             c->calendar && read_moment(text, &when) && when.year >= 1500 && when.year < 2200;
         if (last) {
-            bool numbers = read_number(last, t->mark, &a) && read_number(text, t->mark, &b);
+            bool numbers = read_number(last, d->mark, &a) && read_number(text, d->mark, &b);
             int order = numbers ? (b > a) - (b < a) : strcmp(text, last);
             sum += (order > 0) - (order < 0);
             steps++;
@@ -181,26 +128,26 @@ static bool weigh_cell(const char *text, evidence *e)
 }
 
 /* 1.234 is in doubt where semicolons suggest decimal commas, or beside whole hundreds. */
-static bool point_in_doubt(const table *t, const GArray *lines, int index)
+static bool point_in_doubt(const dialect *d, const GArray *lines, int index)
 {
-    for (unsigned i = t->next_sample; t->separator != ',' && i < lines->len; i++) {
+    for (unsigned i = d->first_record; d->separator != ',' && i < lines->len; i++) {
         const line *l = &g_array_index(lines, line, i);
-        if (t->separator == ';' || (index < l->count && strlen(l->cells[index]) == 3 &&
+        if (d->separator == ';' || (index < l->count && strlen(l->cells[index]) == 3 &&
                                     strspn(l->cells[index], "0123456789") == 3))
             return true;
     }
     return false;
 }
 
-static bool find_mark(table *t, const GArray *lines, GError **error)
+static bool find_mark(dialect *d, const GArray *lines, GError **error)
 {
-    g_autofree evidence *columns = g_new0(evidence, t->width);
+    g_autofree evidence *columns = g_new0(evidence, d->width);
     evidence all = {0};
     const line *doubtful = NULL;
     int doubtful_index = 0;
-    for (int j = 0; j < t->width; j++) {
-        bool points_in_doubt = point_in_doubt(t, lines, j);
-        for (unsigned i = t->next_sample; t->columns[j].kind == NUMBERS && i < lines->len; i++) {
+    for (int j = 0; j < d->width; j++) {
+        bool points_in_doubt = point_in_doubt(d, lines, j);
+        for (unsigned i = d->first_record; d->columns[j].kind == NUMBERS && i < lines->len; i++) {
             const line *l = &g_array_index(lines, line, i);
 
             if (!l->comment && j < l->count && weigh_cell(l->cells[j], &columns[j]) && !doubtful &&
@@ -212,23 +159,17 @@ static bool find_mark(table *t, const GArray *lines, GError **error)
         all.point += columns[j].point;
         all.comma += columns[j].comma;
     }
-    t->mark = all.comma > all.point ? ',' : '.';
-    for (int j = 0; j < t->width; j++)
-        t->columns[j].may_group = (t->mark == ',' ? columns[j].comma : columns[j].point) > 0;
+    d->mark = all.comma > all.point ? ',' : '.';
+    for (int j = 0; j < d->width; j++)
+        d->columns[j].may_group = (d->mark == ',' ? columns[j].comma : columns[j].point) > 0;
     if (all.point + all.comma > 0 || !doubtful)
         return true;
-    t->line = doubtful->number;
-    return table_fail(
-        t, doubtful_index, error,
-        "\"%s\" is ambiguous: it may have three decimals, or be in the thousands; give "
-        "the decimal mark with --decimal . or --decimal ,",
+    return fail(
+        error,
+        "%s, line %" G_GINT64_FORMAT ", column %d (%s): \"%s\" is ambiguous: it may have three "
+        "decimals, or be in the thousands; give the decimal mark with --decimal . or --decimal ,",
+        d->name, doubtful->number, doubtful_index + 1, d->columns[doubtful_index].name,
         doubtful->cells[doubtful_index]);
-}
-
-static bool usage(GError **error, const char *message)
-{
-    g_set_error_literal(error, TOOL_ERROR, EXIT_USAGE, message);
-    return false;
 }
 
 static char named_separator(const char *name)
@@ -241,38 +182,36 @@ static char named_separator(const char *name)
     return (char)(strlen(name) == 1 && *name != '"' && (unsigned char)*name < 0x80 ? *name : '\0');
 }
 
-bool find_layout(table *t, const table_flags *flags, GError **error)
+bool sniff_dialect(dialect *d, const GArray *sample, const table_flags *flags, GError **error)
 {
     if (flags->decimal && strcmp(flags->decimal, ".") != 0 && strcmp(flags->decimal, ",") != 0)
-        return usage(error, "--decimal takes . or ,");
+        return misuse(error, "--decimal takes . or ,");
     if (flags->separator && !named_separator(flags->separator))
-        return usage(error, "--separator takes one character, tab or space");
-    t->tags_are_data = rows_are_tags(t);
-    t->separator =
-        (char)(flags->separator ? named_separator(flags->separator) : find_separator(t, flags));
-    g_autoptr(GArray) lines = split_sample(t, t->separator);
+        return misuse(error, "--separator takes one character, tab or space");
+    d->tags_are_data = rows_are_tags(sample);
+    d->separator = (char)(flags->separator ? named_separator(flags->separator)
+                                           : find_separator(d, sample, flags));
+    g_autoptr(GArray) lines = split_sample(d, sample, d->separator);
     g_autoptr(GPtrArray) body = body_of(lines);
     int width = usual_count(body);
     if (width == 0)
-        return fail(error, "%s has no rows", t->name);
-    if (!check_width(t, width, error))
+        return fail(error, "%s has no rows", d->name);
+    if (!dialect_add_columns(d, width, error))
         return false;
-    t->width = width;
-    t->columns = g_new0(table_column, width);
     for (int j = 0; j < width; j++)
-        find_kind(t, body, j, &t->columns[j]);
-    if (!find_header(t, lines, flags->header, error))
+        find_kind(d, body, j, &d->columns[j]);
+    if (!find_header(d, lines, flags->header, error))
         return false;
     if (flags->decimal)
-        t->mark = *flags->decimal;
-    else if (!find_mark(t, lines, error))
+        d->mark = *flags->decimal;
+    else if (!find_mark(d, lines, error))
         return false;
-    for (int j = 0; j < t->width; j++)
-        t->columns[j].may_group |= flags->decimal != NULL;
-    find_trend(t, lines, 0, t->columns);
-    t->may_give_size = t->width <= 2 && !t->has_header && !flags->header;
-    t->may_be_one_column = t->separator == ',' && t->width == 2 && !t->has_header &&
-                           t->columns->kind == NUMBERS && !flags->separator && !flags->decimal &&
+    for (int j = 0; j < d->width; j++)
+        d->columns[j].may_group |= flags->decimal != NULL;
+    find_trend(d, lines, 0, d->columns);
+    d->may_give_size = d->width <= 2 && !d->has_header && !flags->header;
+    d->may_be_one_column = d->separator == ',' && d->width == 2 && !d->has_header &&
+                           d->columns->kind == NUMBERS && !flags->separator && !flags->decimal &&
                            !strchr(g_array_index(lines, line, lines->len - 1).text, '.');
     return true;
 }
