@@ -92,6 +92,15 @@ def test_two_exports_link_and_agree(bendfit, shell, expected, tmp_path, suffix):
     assert found[:, 8].tolist() == [0] * 79 + [1]
 
 
+@pytest.mark.parametrize("name", ["MEMBER_of_MODEL", "member1", "tanh", "n" * 40])
+def test_any_name_compiles(bendfit, shell, table, name):
+    bendfit("fit", "data.csv", "-o", "m.json", *NETWORK.split(), "--activation", "tanh")
+    for suffix, (_, compiler) in COMPILERS.items():
+        bendfit("export", "m.json", "-o", f"m.{suffix}", "--name", name)
+        assert f"{name}_predict(" in Path(f"m.{suffix}").read_text()
+        shell(f"{compiler} -c m.{suffix}")
+
+
 def test_onnx(bendfit, expected):
     bendfit("export", "m.json", "--to", "onnx", "-o", "m.onnx")
     onnx.checker.check_model("m.onnx", full_check=True)

@@ -39,11 +39,8 @@ static void run(const arguments *args)
     output_check(output, (const char *[]){args->operands[0], ""});
     g_autoptr(bendfit_context) context = new_context();
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
-    bendfit_shape shape = bendfit_model_shape(model);
-    g_autofree double *parameters = g_new(double, shape.parameters);
-    check(context, bendfit_get_parameters(context, model, parameters, shape.parameters));
     FILE *out = output_open(output);
-    writer->write(out, &(exported){model, shape, parameters, prefix});
+    export_model(out, writer, model, prefix);
     output_close(out);
 }
 

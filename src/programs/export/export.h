@@ -1,18 +1,43 @@
-/* Writers of a model in other languages. They keep the model's own scaled arithmetic, since folding
- * the scaling into the weights would lose digits on data far from 0. */
+/* Writers of a model in other languages. All walk one description: columns, a core that is a sum of
+ * members, and the link. They keep the model's own scaled arithmetic, since folding the scaling
+ * into the weights would lose digits on data far from 0. */
 #pragma once
 
-#include "bendfit.h"
+#include "export/onnx_graph.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdio.h>
+typedef enum constant_kind { SIZE, INTEGERS, REALS } constant_kind;
+
+/* A size has one value. */
+typedef struct constant {
+    const char *name;
+    constant_kind kind;
+    int64_t count;
+    double values[];
+} constant;
+
+/* Each has a value for the inputs and then for the outputs. FACTOR is 1 / SCALE, or 0. */
+typedef enum column_part { LOGARITHM, SHIFT, SCALE, FACTOR, LOW, HIGH, COLUMN_PARTS } column_part;
+
+typedef struct member {
+    const struct family *family;
+    bendfit_shape shape;
+    const char *formula;  /* its activation or basis; may be null */
+    GPtrArray *constants; /* its family's, and "theta": the parameters, with its share folded in */
+} member;
+
+typedef struct family {
+    const char *name; /* also that of its section in each template */
+    /* Sets the formula and adds constants. Returns how many terms each output is the sum of. */
+    int64_t (*describe)(member *m, const bendfit_model *model);
+    char *(*add_to_graph)(graph *g, const member *m, char *inputs);
+} family;
 
 typedef struct exported {
-    const bendfit_model *model;
-    bendfit_shape shape;
-    const double *parameters;
     const char *name; /* an identifier */
+    const bendfit_model *model;
+    int64_t inputs, outputs, member_count;
+    GPtrArray *columns; /* a constant for each column_part, then the two sizes */
+    member *members;
 } exported;
 
 typedef struct exporter {
@@ -22,36 +47,10 @@ typedef struct exporter {
 
 extern const exporter c_exporter, fortran_exporter, onnx_exporter;
 
-/* arrays.c: the model as flat arrays of doubles. */
+/* description.c */
+void export_model(FILE *out, const exporter *writer, const bendfit_model *model, const char *name);
 
-typedef enum column_part { LOGARITHM, SHIFT, SCALE, FACTOR, LOW, HIGH } column_part;
-
-/* For the inputs and then the outputs. FACTOR is 1 / SCALE, or 0. */
-GArray *column_array(const exported *e, column_part part);
-
-/* A network's inputs, hidden widths and outputs. */
-GArray *width_array(const exported *e);
-
-/* A kernel model's centres, inputs x terms. */
-GArray *centre_array(const exported *e);
-
-/* A linear model's terms are products of entries in a table with, for each input, `functions` of
- * them; entry 0 is 1. This lists each term's `factors` entries. */
-GArray *factor_array(const exported *e, int64_t *functions, int64_t *factors);
-
-/* source.c: what C and Fortran share. */
-
-typedef struct formula {
-    const char *name, *text, *slope; /* for an activation: of z, and of its value a */
-} formula;
-
-typedef struct language {
-    const char *comment; /* a format for one line */
-    void (*constant)(FILE *out, const char *name, int64_t value);
-    void (*array)(FILE *out, const char *name, const double *values, int64_t count, bool whole);
-    /* Templates. @ stands for the model's name, $V and $S for a formula's text and slope. */
-    const char *opening, *middle, *network, *linear, *kernel, *closing;
-    const formula *formulas; /* for each activation and each basis, and for "powers" */
-} language;
-
-void write_source(FILE *out, const exported *e, const language *l);
+/* onnx.c */
+char *onnx_network(graph *g, const member *m, char *x);
+char *onnx_linear(graph *g, const member *m, char *u);
+char *onnx_kernel(graph *g, const member *m, char *u);

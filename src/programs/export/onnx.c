@@ -1,11 +1,20 @@
 /* ONNX in double precision. onnxruntime has HardSigmoid, Softplus and Cos in single precision only,
  * so they are built from other operators. */
-#include "export/onnx_graph.h"
+#include "export/export.h"
 #include "terminal/message.h"
 
-static const double *values_of(const GArray *array)
+static const double *values_of(const member *m, const char *name)
 {
-    return (const void *)array->data;
+    constant **c = (constant **)m->constants->pdata;
+    while (strcmp((*c)->name, name) != 0)
+        c++;
+    return (*c)->values;
+}
+
+/* One step of a sum or a product, which starts as null. */
+static char *combine(graph *g, const char *operation, char *so_far, char *next)
+{
+    return so_far ? NODE(g, operation, so_far, next) : next;
 }
 
 static char *affine(graph *g, char *x, double slope, double offset)
@@ -29,34 +38,36 @@ static char *activate(graph *g, const char *name, char *z)
                 NODE(g, "Log", NODE(g, "Add", small, graph_scalar(g, 1))));
 }
 
-static char *network(graph *g, const exported *e, char *x)
+char *onnx_network(graph *g, const member *m, char *x)
 {
-    g_autoptr(GArray) widths = width_array(e);
-    const double *weights = e->parameters;
-    for (int l = 0; l <= e->shape.layers; l++) {
-        int64_t n = (int64_t)values_of(widths)[l], m = (int64_t)values_of(widths)[l + 1];
-        x = NODE(g, "Gemm", x, graph_doubles(g, weights, n, m),
-                 graph_doubles(g, weights + n * m, m, 0));
-        x = l < e->shape.layers ? activate(g, e->shape.activation, x) : x;
-        weights += (n + 1) * m;
+    const double *widths = values_of(m, "width"), *weights = values_of(m, "theta");
+    for (int l = 0; l <= m->shape.layers; l++) {
+        int64_t inputs = (int64_t)widths[l], units = (int64_t)widths[l + 1];
+        x = NODE(g, "Gemm", x, graph_doubles(g, weights, inputs, units),
+                 graph_doubles(g, weights + inputs * units, units, 0));
+        x = l < m->shape.layers ? activate(g, m->formula, x) : x;
+        weights += (inputs + 1) * units;
     }
     return x;
 }
 
-static char *bumps(graph *g, const exported *e, char *u)
+static char *sum_terms(graph *g, const member *m, char *terms)
+{
+    return NODE(g, "MatMul", terms,
+                graph_doubles(g, values_of(m, "theta"), m->shape.terms, m->shape.outputs));
+}
+
+char *onnx_kernel(graph *g, const member *m, char *u)
 {
     char *squares = NULL;
-    for (int64_t j = 0; j < e->shape.inputs; j++) {
-        char *column = NODE(g, "Gather", u, graph_indices(g, &(double){(double)j}, 1, 1));
-        char *step = NODE(
-            g, "Sub", column,
-            graph_doubles(g, e->shape.centres + j * e->shape.centre_stride, e->shape.terms, 0));
-        char *square = NODE(g, "Mul", step, step);
-        squares = squares ? NODE(g, "Add", squares, square) : square;
+    for (int64_t j = 0; j < m->shape.inputs; j++) {
+        char *column = NODE(g, "Gather", u, graph_indices(g, &(double){(double)j}, 1));
+        const double *centres = values_of(m, "centre") + j * m->shape.terms;
+        char *step = NODE(g, "Sub", column, graph_doubles(g, centres, m->shape.terms, 0));
+        squares = combine(g, "Add", squares, NODE(g, "Mul", step, step));
     }
-    return NODE(
-        g, "Exp",
-        NODE(g, "Mul", squares, graph_scalar(g, -0.5 / (e->shape.bandwidth * e->shape.bandwidth))));
+    char *exponents = NODE(g, "Mul", squares, graph_scalar(g, -0.5 * *values_of(m, "precision")));
+    return sum_terms(g, m, NODE(g, "Exp", exponents));
 }
 
 /* Function n of every input, given the earlier ones. */
@@ -78,59 +89,54 @@ static char *basis_function(graph *g, const bendfit_shape *shape, char *u, char 
                : times_u;
 }
 
-static char *terms(graph *g, const exported *e, char *u)
+char *onnx_linear(graph *g, const member *m, char *u)
 {
-    int64_t functions = 0, factors = 0;
-    g_autoptr(GArray) entries = factor_array(e, &functions, &factors);
+    int64_t functions = (int64_t)*values_of(m, "functions"),
+            factors = (int64_t)*values_of(m, "factors");
     g_autofree char **columns = g_new0(char *, functions + 1);
     columns[0] = affine(g, u, 0, 1);
     for (int64_t n = 1; n < functions; n++)
-        columns[n] = basis_function(g, &e->shape, u, columns, n);
+        columns[n] = basis_function(g, &m->shape, u, columns, n);
     char *table = graph_node(g, "Concat", columns), *product = NULL;
-    for (unsigned i = 0; i < entries->len; i++) { /* this table goes function by function */
-        int64_t entry = (int64_t)values_of(entries)[i], input = entry / functions;
-        g_array_index(entries, double, i) = (double)(entry % functions * e->shape.inputs + input);
-    }
+    g_autofree double *places = g_new(double, m->shape.terms);
     for (int64_t i = 0; i < factors; i++) {
-        char *factor = NODE(g, "Gather", table,
-                            graph_indices(g, values_of(entries) + i, e->shape.terms, factors));
-        product = product ? NODE(g, "Mul", product, factor) : factor;
+        for (int64_t t = 0; t < m->shape.terms; t++) { /* this table goes function by function */
+            int64_t entry = (int64_t)values_of(m, "entry")[t * factors + i],
+                    input = entry / functions;
+            places[t] = (double)(entry % functions * m->shape.inputs + input);
+        }
+        char *factor = NODE(g, "Gather", table, graph_indices(g, places, m->shape.terms));
+        product = combine(g, "Mul", product, factor);
     }
-    return product;
+    return sum_terms(g, m, product);
 }
 
-/* Applies the operation to the logarithmic ones among these columns. */
-static char *where_logarithmic(graph *g, const exported *e, const char *operation, char *x,
-                               int64_t first, int64_t count)
+static const double *part_of(const exported *e, column_part part)
 {
-    g_autoptr(GArray) flags = column_array(e, LOGARITHM);
-    for (int64_t j = first; j < first + count; j++)
-        if (values_of(flags)[j] > 0)
-            return NODE(g, "Where", graph_flags(g, values_of(flags) + first, count),
-                        NODE(g, operation, x), x);
+    return ((const constant *)e->columns->pdata[part])->values;
+}
+
+/* Applies the operation to the columns that are flagged. */
+static char *where(graph *g, const double *flags, int64_t count, const char *operation, char *x)
+{
+    for (int64_t j = 0; j < count; j++)
+        if (flags[j] > 0)
+            return NODE(g, "Where", graph_flags(g, flags, count), NODE(g, operation, x), x);
     return x;
-}
-
-static char *column_vector(graph *g, const exported *e, column_part part, int64_t first,
-                           int64_t count)
-{
-    g_autoptr(GArray) array = column_array(e, part);
-    return graph_doubles(g, values_of(array) + first, count, 0);
 }
 
 static void write_onnx(FILE *out, const exported *e)
 {
-    int64_t inputs = e->shape.inputs, outputs = e->shape.outputs;
     graph g = graph_new();
-    char *x = where_logarithmic(&g, e, "Log", "x", 0, inputs);
-    x = NODE(&g, "Sub", x, column_vector(&g, e, SHIFT, 0, inputs));
-    x = NODE(&g, "Mul", x, column_vector(&g, e, FACTOR, 0, inputs));
-    char *y = e->shape.activation ? network(&g, e, x) : (e->shape.basis ? terms : bumps)(&g, e, x);
-    if (!e->shape.activation)
-        y = NODE(&g, "MatMul", y, graph_doubles(&g, e->parameters, e->shape.terms, outputs));
-    y = NODE(&g, "Mul", y, column_vector(&g, e, SCALE, inputs, outputs));
-    y = NODE(&g, "Add", y, column_vector(&g, e, SHIFT, inputs, outputs));
-    graph_write(&g, where_logarithmic(&g, e, "Exp", y, inputs, outputs), e, out);
+    char *u = where(&g, part_of(e, LOGARITHM), e->inputs, "Log", "x"), *y = NULL;
+    u = NODE(&g, "Sub", u, graph_doubles(&g, part_of(e, SHIFT), e->inputs, 0));
+    u = NODE(&g, "Mul", u, graph_doubles(&g, part_of(e, FACTOR), e->inputs, 0));
+    for (const member *m = e->members; m < e->members + e->member_count; m++)
+        y = combine(&g, "Add", y, m->family->add_to_graph(&g, m, u));
+    y = NODE(&g, "Mul", y, graph_doubles(&g, part_of(e, SCALE) + e->inputs, e->outputs, 0));
+    y = NODE(&g, "Add", y, graph_doubles(&g, part_of(e, SHIFT) + e->inputs, e->outputs, 0));
+    y = where(&g, part_of(e, LOGARITHM) + e->inputs, e->outputs, "Exp", y);
+    graph_write(&g, y, e->model, e->name, out);
 }
 
 const exporter onnx_exporter = {"onnx", ".onnx", write_onnx};

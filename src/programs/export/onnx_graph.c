@@ -47,24 +47,24 @@ char *graph_scalar(graph *g, double value)
     return graph_doubles(g, &value, 0, 0);
 }
 
-static char *integers(graph *g, int type, const double *values, int64_t count, int64_t stride)
+static char *integers(graph *g, int type, const double *values, int64_t count)
 {
     Onnx__Tensor *tensor = add_tensor(g, type, count, 0);
     tensor->n_int32_data = (size_t)count;
     tensor->int32_data = keep(g, g_new(int32_t, count));
     for (int64_t i = 0; i < count; i++)
-        tensor->int32_data[i] = (int32_t)values[i * stride];
+        tensor->int32_data[i] = (int32_t)values[i];
     return tensor->name;
 }
 
-char *graph_indices(graph *g, const double *values, int64_t count, int64_t stride)
+char *graph_indices(graph *g, const double *values, int64_t count)
 {
-    return integers(g, INT32, values, count, stride);
+    return integers(g, INT32, values, count);
 }
 
 char *graph_flags(graph *g, const double *values, int64_t count)
 {
-    return integers(g, BOOL, values, count, 1);
+    return integers(g, BOOL, values, count);
 }
 
 char *graph_node(graph *g, const char *operation, char *const *inputs)
@@ -98,12 +98,12 @@ typedef struct port {
     Onnx__Dimension rows, columns, *dimensions[2];
 } port;
 
-static Onnx__Value **describe_port(graph *g, const exported *e, char *name, int64_t first,
+static Onnx__Value **describe_port(graph *g, const bendfit_model *source, char *name, int64_t first,
                                    int64_t count)
 {
     GString *names = g_string_new(NULL);
     for (int64_t j = 0; j < count; j++) {
-        g_autofree char *column = printable(bendfit_model_column(e->model, first + j)->name);
+        g_autofree char *column = printable(bendfit_model_column(source, first + j)->name);
         g_string_append_printf(names, "%s\n", column);
     }
     port *p = keep(g, g_new(port, 1));
@@ -124,19 +124,20 @@ static Onnx__Value **describe_port(graph *g, const exported *e, char *name, int6
     return p->list;
 }
 
-void graph_write(graph *g, char *result, const exported *e, FILE *out)
+void graph_write(graph *g, char *result, const bendfit_model *source, const char *name, FILE *out)
 {
+    bendfit_shape shape = bendfit_model_shape(source);
     NODE(g, "Identity", result);
     ((Onnx__Node *)g->nodes->pdata[g->nodes->len - 1])->output[0] = "y";
     Onnx__Graph whole = ONNX__GRAPH__INIT;
-    whole.name = (char *)e->name;
+    whole.name = (char *)name;
     whole.n_node = g->nodes->len;
     whole.node = (Onnx__Node **)g->nodes->pdata;
     whole.n_initializer = g->tensors->len;
     whole.initializer = (Onnx__Tensor **)g->tensors->pdata;
     whole.n_input = whole.n_output = 1;
-    whole.input = describe_port(g, e, "x", 0, e->shape.inputs);
-    whole.output = describe_port(g, e, "y", e->shape.inputs, e->shape.outputs);
+    whole.input = describe_port(g, source, "x", 0, shape.inputs);
+    whole.output = describe_port(g, source, "y", shape.inputs, shape.outputs);
 
     Onnx__OperatorSet operators = {PROTOBUF_C_MESSAGE_INIT(&onnx__operator_set__descriptor), "",
                                    true, OPERATOR_SET};

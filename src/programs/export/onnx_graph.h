@@ -1,7 +1,10 @@
 /* Builds an ONNX graph of doubles. Values are known by their names. */
 #pragma once
 
-#include "export/export.h"
+#include "bendfit.h"
+
+#include <glib.h>
+#include <stdbool.h>
 
 typedef struct graph {
     GPtrArray *nodes, *tensors, *memory;
@@ -11,14 +14,14 @@ typedef struct graph {
 graph graph_new(void);
 
 /* Makes `result` the output "y", writes the model, and frees the graph. */
-void graph_write(graph *g, char *result, const exported *e, FILE *out);
+void graph_write(graph *g, char *result, const bendfit_model *source, const char *name, FILE *out);
 
 /* With no columns it is a vector, and with no rows either a scalar. */
 char *graph_doubles(graph *g, const double *values, int64_t rows, int64_t columns);
 char *graph_scalar(graph *g, double value);
 
-/* Vectors from every stride-th value. */
-char *graph_indices(graph *g, const double *values, int64_t count, int64_t stride);
+/* Vectors. */
+char *graph_indices(graph *g, const double *values, int64_t count);
 char *graph_flags(graph *g, const double *values, int64_t count);
 
 /* The inputs end with null. Gather and Concat work along the columns. */

@@ -1,23 +1,48 @@
-/* A model as source code: its numbers as constants, then a language's templates. */
+/* A model as C or Fortran: its constants, and the sections of a template that it needs.
+ *
+ * In a template, a comment "@name" begins a section. MODEL stands for the model's name, MEMBER for
+ * one member's, and FORMULA for that of the member's activation or basis. An activation has a value
+ * a at z, and a slope in terms of a. A basis fills in functions f of one input and their slopes d,
+ * given the first of each. A family adds one member to the outputs and their derivatives. */
 #include "export/export.h"
+#include "export/templates.h"
 #include "terminal/message.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct language {
+    const char *template;
+    const char *comment, *size; /* formats for a line of text, and for a name and its value */
+    bool has_modules;           /* then private names need no prefix, which keeps lines short */
+    void (*array)(FILE *out, const char *name, const double *values, int64_t count, bool whole);
+} language;
 
 typedef struct writer {
     FILE *out;
     const exported *e;
     const language *l;
-    const formula *formula;
+    char **sections;    /* a preamble, then each section's name and its text */
+    const char *prefix; /* of private names */
 } writer;
 
-static void expand(const writer *w, const char *text)
+static void write_section(const writer *w, const char *name, int member_index)
 {
-    for (; *text; text++) {
-        if (*text == '@')
-            fputs(w->e->name, w->out);
-        else if (*text == '$')
-            expand(w, *++text == 'V' ? w->formula->text : w->formula->slope);
+    char **section = w->sections + 1;
+    while (*section && strcmp(*section, name) != 0)
+        section += 2;
+    if (!*section)
+        die(EXIT_DATA, "this language has no formula for %s", name);
+    /* Splitting leaves alone a model's name that itself has one of these words. */
+    g_auto(GStrv) pieces = g_regex_split_simple("(MODEL|MEMBER|FORMULA)", section[1], 0, 0);
+    g_autofree char *formula = g_strdup(w->e->members[member_index].formula);
+    for (char **piece = pieces; *piece; piece++) {
+        if (strcmp(*piece, "MEMBER") == 0)
+            fprintf(w->out, "%smember%d", w->prefix, member_index + 1);
+        else if (strcmp(*piece, "FORMULA") == 0)
+            fprintf(w->out, "%s%s", w->prefix, g_strdelimit(formula, "-", '_'));
         else
-            fputc(*text, w->out);
+            fputs(strcmp(*piece, "MODEL") == 0 ? w->e->name : *piece, w->out);
     }
 }
 
@@ -26,87 +51,93 @@ static void list_columns(const writer *w)
 {
     const bendfit_column *column = NULL;
     for (int64_t j = 0; (column = bendfit_model_column(w->e->model, j)); j++) {
-        bool input = j < w->e->shape.inputs;
+        bool input = j < w->e->inputs;
         g_autofree char *name = g_strndup(column->name, 80);
         g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " .,=()[]+-%", '_');
         g_autofree char *line =
             g_strdup_printf("%s %" G_GINT64_FORMAT ": %s", input ? "input" : "output",
-                            j + 1 - (input ? 0 : w->e->shape.inputs), name);
+                            j + 1 - (input ? 0 : w->e->inputs), name);
         fprintf(w->out, w->l->comment, line);
     }
 }
 
-static void constant(const writer *w, const char *suffix, int64_t value)
+static void declare_all(const writer *w, const char *prefix, const GPtrArray *constants)
 {
-    g_autofree char *name = g_strconcat(w->e->name, "_", suffix, NULL);
-    w->l->constant(w->out, name, value);
-}
-
-static void values(const writer *w, const char *suffix, const double *data, int64_t count,
-                   bool whole)
-{
-    g_autofree char *name = g_strconcat(w->e->name, "_", suffix, NULL);
-    w->l->array(w->out, name, data, count, whole);
-}
-
-/* Frees the array. */
-static void array(const writer *w, const char *suffix, GArray *data, bool whole)
-{
-    values(w, suffix, (void *)data->data, data->len, whole);
-    g_array_unref(data);
-}
-
-/* Returns the family's template. */
-static const char *write_family(const writer *w)
-{
-    const bendfit_shape *shape = &w->e->shape;
-    if (shape->activation) {
-        int64_t total = shape->inputs + shape->outputs;
-        for (int l = 0; l < shape->layers; l++)
-            total += shape->hidden[l];
-        constant(w, "layers", shape->layers + 1);
-        constant(w, "values", total);
-        array(w, "width", width_array(w->e), true);
-        return w->l->network;
+    for (unsigned i = 0; i < constants->len; i++) {
+        const constant *c = constants->pdata[i];
+        g_autofree char *name = g_strconcat(prefix, c->name, NULL);
+        if (c->kind == SIZE)
+            fprintf(w->out, w->l->size, name, (int64_t)*c->values);
+        else
+            w->l->array(w->out, name, c->values, c->count, c->kind == INTEGERS);
     }
-    constant(w, "terms", shape->terms);
-    if (!shape->basis) {
-        values(w, "precision", &(double){1 / (shape->bandwidth * shape->bandwidth)}, 1, false);
-        array(w, "centre", centre_array(w->e), false);
-        return w->l->kernel;
-    }
-    int64_t functions = 0, factors = 0;
-    array(w, "entry", factor_array(w->e, &functions, &factors), true);
-    constant(w, "functions", functions);
-    constant(w, "factors", factors);
-    return w->l->linear;
 }
 
-static const formula *find_formula(const exported *e, const formula *formulas)
+static void write_source(FILE *out, const exported *e, const language *l)
 {
-    const char *name = e->shape.activation ? e->shape.activation : e->shape.basis;
-    if (g_strcmp0(name, "poly") == 0 && !e->shape.intercept)
-        name = "powers";
-    while (name && formulas->name && strcmp(formulas->name, name) != 0)
-        formulas++;
-    if (!formulas->name)
-        die(EXIT_DATA, "this language has no formula for %s", name);
-    return formulas;
-}
-
-void write_source(FILE *out, const exported *e, const language *l)
-{
-    static const char *const parts[] = {"logarithm", "shift", "scale", "factor", "low", "high"};
-    writer w = {out, e, l, find_formula(e, l->formulas)};
-    expand(&w, l->opening);
+    g_auto(GStrv) sections = g_regex_split_simple(".*@([\\w-]+).*\\n", l->template, 0, 0);
+    g_autofree char *prefix = g_strconcat(e->name, "_", NULL);
+    writer w = {out, e, l, sections, l->has_modules ? "" : prefix};
+    write_section(&w, "opening", 0);
     list_columns(&w);
-    constant(&w, "inputs", e->shape.inputs);
-    constant(&w, "outputs", e->shape.outputs);
-    for (column_part part = LOGARITHM; part <= HIGH; part++)
-        array(&w, parts[part], column_array(e, part), part == LOGARITHM);
-    values(&w, "theta", e->parameters, e->shape.parameters, false);
-    const char *family = write_family(&w);
-    expand(&w, l->middle);
-    expand(&w, family);
-    expand(&w, l->closing);
+    declare_all(&w, w.prefix, e->columns);
+    for (int i = 0; i < e->member_count; i++) {
+        g_autofree char *own = g_strdup_printf("%smember%d_", w.prefix, i + 1);
+        declare_all(&w, own, e->members[i].constants);
+    }
+    write_section(&w, "procedures", 0);
+    g_autoptr(GHashTable) formulas = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < e->member_count; i++) {
+        const member *m = &e->members[i];
+        if (m->formula && g_hash_table_add(formulas, (char *)m->formula))
+            write_section(&w, m->formula, i);
+        write_section(&w, m->family->name, i);
+    }
+    write_section(&w, "columns", 0);
+    for (int i = 0; i < e->member_count; i++)
+        write_section(&w, "member", i);
+    write_section(&w, "link", 0);
 }
+
+static void c_array(FILE *out, const char *name, const double *values, int64_t count, bool whole)
+{
+    fprintf(out, "static const %s %s[] = {", whole ? "int" : "double", name);
+    for (int64_t i = 0; i < count; i++)
+        fprintf(out, whole ? "%s%.0f," : "%s%.16e,", i % (whole ? 12 : 4) ? " " : "\n    ",
+                values[i]);
+    fputs("\n};\n", out);
+}
+
+/* In several DATA statements, because one statement has at most 255 continuation lines. */
+static void fortran_array(FILE *out, const char *name, const double *values, int64_t count,
+                          bool whole)
+{
+    enum { PER_LINE = 4, PER_STATEMENT = 800 };
+    fprintf(out, "%s, save :: %s(0:%" G_GINT64_FORMAT ")\n", whole ? "integer" : "real(dp)", name,
+            count - 1);
+    for (int64_t first = 0; first < count; first += PER_STATEMENT) {
+        int64_t end = MIN(count, first + PER_STATEMENT);
+        fprintf(out, "data %s(%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ") /", name, first, end - 1);
+        for (int64_t i = first; i < end; i++) {
+            fputs(i > first ? "," : "", out);
+            fputs(i % PER_LINE ? " " : " &\n  ", out);
+            fprintf(out, whole ? "%.0f" : "%.16e_dp", fabs(values[i]) < DBL_MIN ? 0 : values[i]);
+        }
+        fputs(" /\n", out);
+    }
+}
+
+static void write_c(FILE *out, const exported *e)
+{
+    const char *size = "enum { %s = %" G_GINT64_FORMAT " };\n";
+    write_source(out, e, &(language){C_TEMPLATE, "/* %s */\n", size, false, c_array});
+}
+
+static void write_fortran(FILE *out, const exported *e)
+{
+    const char *size = "integer, parameter :: %s = %" G_GINT64_FORMAT "\n";
+    write_source(out, e, &(language){FORTRAN_TEMPLATE, "! %s\n", size, true, fortran_array});
+}
+
+const exporter c_exporter = {"c", ".c", write_c};
+const exporter fortran_exporter = {"fortran", ".f90", write_fortran};

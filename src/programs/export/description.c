@@ -1,0 +1,129 @@
+/* A model as the named arrays that the writers share. */
+#include "export/export.h"
+#include "terminal/message.h"
+
+#include <float.h>
+
+/* Returns the values, which are zeros. */
+static double *add(GPtrArray *constants, const char *name, constant_kind kind, int64_t count)
+{
+    constant *c = g_malloc0(sizeof *c + (size_t)count * sizeof *c->values);
+    *c = (constant){name, kind, count};
+    g_ptr_array_add(constants, c);
+    return c->values;
+}
+
+static void add_size(GPtrArray *constants, const char *name, int64_t size)
+{
+    *add(constants, name, SIZE, 1) = (double)size;
+}
+
+static int64_t describe_network(member *m, G_GNUC_UNUSED const bendfit_model *model)
+{
+    const bendfit_shape *s = &m->shape;
+    double *widths = add(m->constants, "width", INTEGERS, s->layers + 2), total = 0;
+    for (int l = 0; l <= s->layers + 1; l++) {
+        widths[l] = (double)(l == 0 ? s->inputs : l <= s->layers ? s->hidden[l - 1] : s->outputs);
+        total += widths[l];
+    }
+    add_size(m->constants, "layers", s->layers + 1);
+    add_size(m->constants, "values", (int64_t)total);
+    m->formula = s->activation;
+    return (int64_t)widths[s->layers] + 1;
+}
+
+/* Each term is a product of `factors` entries in a table that has, for each input, `functions` of
+ * it. Entry 0 is 1. */
+static int64_t describe_linear(member *m, const bendfit_model *model)
+{
+    const bendfit_shape *s = &m->shape;
+    bool polynomial = strcmp(s->basis, "poly") == 0;
+    int64_t functions = 1 + (strcmp(s->basis, "fourier") == 0 ? 2 : 1) * s->order;
+    int64_t factors = polynomial ? MIN(s->order, s->inputs) : 1;
+    double *entries = add(m->constants, "entry", INTEGERS, s->terms * factors);
+    for (int64_t t = 0; t < s->terms; t++)
+        for (int64_t j = 0, at = t * factors; j < s->inputs; j++)
+            if (bendfit_model_factor(model, t, j))
+                entries[at++] = (double)(j * functions + bendfit_model_factor(model, t, j));
+    add_size(m->constants, "terms", s->terms);
+    add_size(m->constants, "functions", functions);
+    add_size(m->constants, "factors", factors);
+    m->formula = polynomial && !s->intercept ? "powers" : s->basis;
+    return s->terms;
+}
+
+static int64_t describe_kernel(member *m, G_GNUC_UNUSED const bendfit_model *model)
+{
+    const bendfit_shape *s = &m->shape;
+    double *centres = add(m->constants, "centre", REALS, s->inputs * s->terms);
+    for (int64_t j = 0; j < s->inputs; j++)
+        memcpy(centres + j * s->terms, s->centres + j * s->centre_stride,
+               s->terms * sizeof *centres);
+    *add(m->constants, "precision", REALS, 1) = 1 / (s->bandwidth * s->bandwidth);
+    add_size(m->constants, "terms", s->terms);
+    return s->terms;
+}
+
+static const family FAMILIES[] = {{"network", describe_network, onnx_network},
+                                  {"linear", describe_linear, onnx_linear},
+                                  {"kernel", describe_kernel, onnx_kernel}};
+
+static const family *find_family(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FAMILIES); i++)
+        if (strcmp(FAMILIES[i].name, name) == 0)
+            return &FAMILIES[i];
+    die(EXIT_DATA, "a %s model cannot be exported", name);
+}
+
+/* Every family's parameters end with the weights of a linear step to the outputs. Those take the
+ * share, so that a writer only adds the members up. */
+static member describe_member(const bendfit_model *whole, int64_t index)
+{
+    double share = 0;
+    const bendfit_model *model = bendfit_model_member(whole, index, &share);
+    bendfit_shape shape = bendfit_model_shape(model);
+    member m = {find_family(shape.family), shape, NULL, g_ptr_array_new_with_free_func(g_free)};
+    int64_t last_weights = m.family->describe(&m, model) * shape.outputs;
+    double *theta = add(m.constants, "theta", REALS, shape.parameters);
+    g_autoptr(bendfit_context) context = new_context();
+    check(context, bendfit_get_parameters(context, model, theta, shape.parameters));
+    for (int64_t i = shape.parameters - last_weights; i < shape.parameters; i++)
+        theta[i] *= share;
+    return m;
+}
+
+static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, int64_t outputs)
+{
+    static const char *const names[] = {"logarithm", "shift", "scale", "factor", "low", "high"};
+    int64_t count = inputs + outputs;
+    GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
+    for (int part = 0; part < COLUMN_PARTS; part++) {
+        double *values = add(columns, names[part], part == LOGARITHM ? INTEGERS : REALS, count);
+        for (int64_t j = 0; j < count; j++) {
+            const bendfit_column *c = bendfit_model_column(model, j);
+            double factor = c->scale > 0 ? 1 / c->scale : 0;
+            double low = MAX(c->low, -DBL_MAX), high = MIN(c->high, DBL_MAX);
+            values[j] = (double[]){c->logarithm, c->shift, c->scale, factor, low, high}[part];
+        }
+    }
+    add_size(columns, "inputs", inputs);
+    add_size(columns, "outputs", outputs);
+    return columns;
+}
+
+void export_model(FILE *out, const exporter *writer, const bendfit_model *model, const char *name)
+{
+    bendfit_shape shape = bendfit_model_shape(model);
+    int64_t count = 0;
+    while (bendfit_model_member(model, count, NULL))
+        count++;
+    g_autoptr(GPtrArray) columns = describe_columns(model, shape.inputs, shape.outputs);
+    g_autofree member *members = g_new(member, count);
+    for (int64_t i = 0; i < count; i++)
+        members[i] = describe_member(model, i);
+    writer->write(out,
+                  &(exported){name, model, shape.inputs, shape.outputs, count, columns, members});
+    for (int64_t i = 0; i < count; i++)
+        g_ptr_array_unref(members[i].constants);
+}
