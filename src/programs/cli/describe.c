@@ -3,12 +3,22 @@
 
 enum { MOST_PRINTED_TERMS = 200 };
 
+static char *describe_committee(const bendfit_model *model)
+{
+    int count = 0, networks = 0;
+    for (const bendfit_model *member; (member = bendfit_model_member(model, count, NULL)); count++)
+        networks += strcmp(bendfit_model_shape(member).family, "network") == 0;
+    return g_strdup_printf("committee of %d %s", count, networks == count ? "networks" : "models");
+}
+
 char *describe_shape(const bendfit_model *model)
 {
     bendfit_shape shape = bendfit_model_shape(model);
-    if (shape.basis)
+    if (strcmp(shape.family, "committee") == 0)
+        return describe_committee(model);
+    if (strcmp(shape.family, "linear") == 0)
         return g_strdup_printf("linear, %s:%" G_GINT64_FORMAT, shape.basis, shape.order);
-    if (!shape.activation)
+    if (strcmp(shape.family, "kernel") == 0)
         return g_strdup_printf("kernel, %" G_GINT64_FORMAT " centres", shape.terms);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "network, %" G_GINT64_FORMAT, shape.inputs);
@@ -60,11 +70,9 @@ static void add_coefficients(json_t *description, bendfit_context *context,
                                             bendfit_into(values, shape.terms, shape.outputs)));
     json_t *terms = json_array(), *coefficients = json_array();
     for (int64_t t = 0; t < shape.terms; t++) {
-        json_t *list = shape.outputs > 1 ? json_array() : coefficients;
-        for (int64_t k = 0; k < shape.outputs; k++)
-            json_array_append_new(list, number(values[t * shape.outputs + k]));
-        if (shape.outputs > 1)
-            json_array_append_new(coefficients, list);
+        const double *row = values + t * shape.outputs;
+        json_array_append_new(coefficients,
+                              shape.outputs > 1 ? number_list(row, shape.outputs) : number(*row));
         json_array_append_new(terms, term_name(model, shape, t));
     }
     json_object_set_new(description, "terms", terms);

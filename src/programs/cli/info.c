@@ -29,14 +29,26 @@ static json_t *layers_of(bendfit_context *context, const bendfit_model *model)
         g_autofree double *values = g_new(double, rows *units);
         check(context, bendfit_get_layer(context, model, l, bendfit_into(values, rows, units)));
         json_t *layer = json_array();
-        for (int64_t at = 0; at < rows * units; at++) {
-            if (at % units == 0)
-                json_array_append_new(layer, json_array());
-            json_array_append_new(json_array_get(layer, (size_t)(at / units)), number(values[at]));
-        }
+        for (int64_t i = 0; i < rows; i++)
+            json_array_append_new(layer, number_list(values + i * units, units));
         json_array_append_new(layers, layer);
     }
     return layers;
+}
+
+static json_t *members_of(bendfit_context *context, const bendfit_model *model)
+{
+    json_t *members = json_array();
+    const bendfit_model *member = NULL;
+    double share = 0;
+    for (int64_t i = 0; (member = bendfit_model_member(model, i, &share)); i++) {
+        json_t *description = describe_model(context, member);
+        put_number(description, "share", share);
+        if (strcmp(bendfit_model_shape(member).family, "network") == 0)
+            json_object_set_new(description, "layers", layers_of(context, member));
+        json_array_append_new(members, description);
+    }
+    return members;
 }
 
 static void run(const arguments *args)
@@ -52,7 +64,9 @@ static void run(const arguments *args)
     g_autoptr(json_t) description = describe_model(context, model);
     json_object_set_new(description, "options", facts_of(model, BENDFIT_OPTIONS));
     json_object_set_new(description, "columns", columns_of(model));
-    if (weights)
+    if (weights && strcmp(bendfit_model_shape(model).family, "committee") == 0)
+        json_object_set_new(description, "members", members_of(context, model));
+    else if (weights)
         json_object_set_new(description, "layers", layers_of(context, model));
     print_description(args, model, description);
     if (args->plot)

@@ -14,6 +14,14 @@ json_t *number(double value)
                                                        : json_real(value);
 }
 
+json_t *number_list(const double *values, int64_t count)
+{
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, number(values[i]));
+    return list;
+}
+
 void put_number(json_t *object, const char *key, double value)
 {
     json_object_set_new(object, key, number(value));

@@ -9,6 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Whole numbers become integers, and NaN and infinities null. */
 json_t *number(double value);
+json_t *number_list(const double *values, int64_t count);
 void put_number(json_t *object, const char *key, double value);
 void put_text(json_t *object, const char *key, const char *text); /* nothing for a null text */
 
