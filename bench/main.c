@@ -161,18 +161,18 @@ static void present(const arguments *args, const session *s, json_t *result)
     print_result(args, result, "cases");
 }
 
-static dataset *read_table(const arguments *args, plan **columns)
+static dataset *read_table(const arguments *args)
 {
     GError *error = NULL;
     if (lists[INPUTS] || lists[OUTPUTS])
         die(EXIT_USAGE, "a table has its own inputs and outputs");
     table *t = table_open(data_path, &args->table, &error);
     check_error(error);
-    *columns = plan_choose(&t->dialect, &(column_flags){.targets = targets}, &error);
+    g_autoptr(plan) columns = plan_choose(&t->dialect, &(column_flags){.targets = targets}, &error);
     check_error(error);
-    dataset *set = dataset_load(t, *columns, &error);
+    dataset *set = dataset_load(t, columns, &error);
     check_error(error);
-    dataset_announce(set, *columns);
+    dataset_announce(set);
     return set;
 }
 
@@ -181,8 +181,7 @@ static void run_study(const arguments *args, const study *st)
     if (!(seconds > 0))
         die(EXIT_USAGE, "--seconds takes a number above 0");
     data_path = args->operands ? args->operands[0] : NULL;
-    g_autoptr(plan) columns = NULL;
-    g_autoptr(dataset) set = data_path ? read_table(args, &columns) : NULL;
+    g_autoptr(dataset) set = data_path ? read_table(args) : NULL;
     g_autoptr(bendfit_context) context = new_context();
     check(context, bendfit_set(context, "instructions", instructions));
     bendfit_platform platform = bendfit_get_platform(context);
@@ -296,10 +295,10 @@ static const GOptionEntry flags[] = {
     LIST_FLAG("target", &targets, "COLUMNS", "a table's targets (default: the last column)"),
     {0}};
 
-#define COMMAND(name, summary, run)                                                               \
-    &(const command)                                                                              \
-    {                                                                                             \
-        name, "[DATA]", summary, 0, 1, TABLE_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG, flags, run \
+#define COMMAND(name, summary, run)                                                         \
+    &(const command)                                                                        \
+    {                                                                                       \
+        name, "[DATA]", summary, flags, run, TABLE_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG \
     }
 
 int main(int argc, char **argv)

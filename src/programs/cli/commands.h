@@ -16,36 +16,25 @@ extern const command fit_command, predict_command, eval_command, info_command, s
 
 /* inputs.c */
 
-typedef struct source {
-    plan *plan;
-    dataset *set;
-} source;
-
-void source_clear(source *s);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(source, source_clear)
-
 table *open_table(const arguments *args, const char *path);
 bendfit_model *load_model(bendfit_context *context, const char *path);
 plan *plan_of(const arguments *args, const bendfit_model *model);
 
-/* Reads a table for a new fit, by the user's flags. */
-source read_for_fit(const arguments *args, const char *path);
+/* Read a table: for a new fit, by the user's flags; as a model's first one was read; or by a
+ * settled plan. */
+dataset *read_for_fit(const arguments *args, const char *path);
+dataset *read_for_model(const arguments *args, const bendfit_model *model, const char *path);
+dataset *read_by_plan(const arguments *args, plan *p, const char *path);
 
-/* Reads a table by a settled plan. A series may be too short to have a window. */
-dataset *read_rows(const arguments *args, plan *p, const char *path);
-
-/* Reads a table as a model's first one was read. */
-source read_for_model(const arguments *args, const bendfit_model *model, const char *path);
-
-/* Reads a table as another one was read. */
-source read_alike(const arguments *args, const plan *p, const char *path);
+/* Refuses a series that is too short to have a window, which only read_by_plan lets pass. */
+dataset *with_windows(dataset *set);
 
 /* A context with the user's options, except those skipped, and with those that the plan implies. */
 bendfit_context *context_for(const arguments *args, const plan *p, const char *const *skipped);
 
-/* For `-o`: checked before the work, and written after it. */
+/* For `-o`: checked before the work, and written after it with the plan. The path may be null. */
 void check_model_path(const char *path, const char *const *keep);
-void attach_plan(bendfit_context *context, bendfit_model *model, const plan *p);
+void save_model(bendfit_context *context, bendfit_model *model, const plan *p, const char *path);
 
 /* describe.c */
 

@@ -5,9 +5,9 @@ static const char *const FAMILIES[] = {"linear", "kernel", "network"};
 enum { COUNT = G_N_ELEMENTS(FAMILIES) };
 
 /* Each family gets the options that it can use. */
-static bendfit_score score_family(const arguments *args, const source *s, const char *family)
+static bendfit_score score_family(const arguments *args, const dataset *set, const char *family)
 {
-    g_autoptr(bendfit_context) context = context_for(args, s->plan, NULL);
+    g_autoptr(bendfit_context) context = context_for(args, set->plan, NULL);
     bendfit_option option;
     for (int i = 0; bendfit_option_at(i, &option); i++)
         if (!strstr(option.models, family))
@@ -15,7 +15,7 @@ static bendfit_score score_family(const arguments *args, const source *s, const 
     check(context, bendfit_set(context, "model", family));
     progress_attach(context);
     bendfit_score score;
-    check(context, bendfit_cross_validate(context, &s->set->data, args->folds, &score));
+    check(context, bendfit_cross_validate(context, &set->data, args->folds, &score));
     return score;
 }
 
@@ -38,13 +38,13 @@ static void run(const arguments *args)
 {
     if (args->options[option_index("model")])
         die(EXIT_USAGE, "compare takes no --model");
-    g_auto(source) s = read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
     g_autoptr(json_t) result = json_pack("{si s[]}", "folds", args->folds, "models");
     bendfit_score scores[COUNT];
     int count = 0;
     for (; count < COUNT; count++) {
         progress_part(FAMILIES[count], count ? (count - 1) / 2.0 : 0, count ? 0.5 : 0);
-        scores[count] = score_family(args, &s, FAMILIES[count]);
+        scores[count] = score_family(args, set, FAMILIES[count]);
         if (interrupted()) {
             note("Interrupted: these are the families that were finished.");
             break;
@@ -63,5 +63,4 @@ static void run(const arguments *args)
 
 const command compare_command = {
     "compare", "DATA", "Score a linear, a kernel and a network model on the same folds.",
-    1,         1,      STUDY_FLAGS,
-    NULL,      run};
+    NULL,      run,    STUDY_FLAGS};

@@ -16,8 +16,8 @@ static void run(const arguments *args)
         die(EXIT_USAGE, "a curve takes no --lags, --weight or --group");
     check_model_path(output, (const char *[]){args->operands[0], args->plot, ""});
     g_autoptr(bendfit_context) context = context_for(args, NULL, NULL);
-    g_auto(source) s = read_for_fit(args, args->operands[0]);
-    const bendfit_data *data = &s.set->data;
+    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
+    const bendfit_data *data = &set->data;
     if (data->x.columns != 1 || data->y.columns != 1)
         die(EXIT_USAGE,
             "a curve has one input and one target; name them with --inputs and --target");
@@ -31,9 +31,7 @@ static void run(const arguments *args)
         check(context, bendfit_smooth(context, data, kinked, &smoothed));
     double seconds = seconds_now() - started;
     bendfit_model *model = smooth ? smoothed : kinked;
-    attach_plan(context, model, s.plan);
-    if (output)
-        check(context, bendfit_save(context, model, output));
+    save_model(context, model, set->plan, output);
 
     g_autoptr(json_t) description = describe_model(context, model);
     if (smooth)
@@ -54,5 +52,4 @@ static const GOptionEntry flags[] = {
 
 const command curve_command = {
     "curve", "DATA", "Draw a piecewise-linear curve through samples, as hard sigmoids.",
-    1,       1,      TABLE_FLAGS | COLUMN_FLAGS | MACHINE_FLAGS | JSON_FLAG | PLOT_FLAG,
-    flags,   run};
+    flags,   run,    TABLE_FLAGS | COLUMN_FLAGS | MACHINE_FLAGS | JSON_FLAG | PLOT_FLAG};

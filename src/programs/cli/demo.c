@@ -172,6 +172,5 @@ static const GOptionEntry flags[] = {
     COUNT_FLAG("draws", &draws, "draws of the noise and the starting weights (default: 100)"), {0}};
 
 const command demo_command = {
-    "demo", "", "Run the bends experiment: how many units does a wave need?",
-    0,      0,  JSON_FLAG | CSV_FLAG | PLOT_FLAG,
-    flags,  run};
+    "demo", "",  "Run the bends experiment: how many units does a wave need?",
+    flags,  run, JSON_FLAG | CSV_FLAG | PLOT_FLAG};

@@ -17,13 +17,13 @@ char *describe_shape(const bendfit_model *model)
     if (strcmp(shape.family, "committee") == 0)
         return describe_committee(model);
     if (strcmp(shape.family, "linear") == 0)
-        return g_strdup_printf("linear, %s:%" G_GINT64_FORMAT, shape.basis, shape.order);
+        return g_strdup_printf("linear, %s:%" PRId64, shape.basis, shape.order);
     if (strcmp(shape.family, "kernel") == 0)
-        return g_strdup_printf("kernel, %" G_GINT64_FORMAT " centres", shape.terms);
+        return g_strdup_printf("kernel, %" PRId64 " centres", shape.terms);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "network, %" G_GINT64_FORMAT, shape.inputs);
+    g_string_printf(text, "network, %" PRId64, shape.inputs);
     for (int l = 0; l <= shape.layers; l++)
-        g_string_append_printf(text, "-%" G_GINT64_FORMAT,
+        g_string_append_printf(text, "-%" PRId64,
                                l < shape.layers ? shape.hidden[l] : shape.outputs);
     g_string_append_printf(text, ", %s", shape.activation);
     return g_string_free(text, FALSE);

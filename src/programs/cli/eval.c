@@ -13,15 +13,15 @@ static void run(const arguments *args)
 {
     g_autoptr(bendfit_context) context = context_for(args, NULL, NULL);
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
-    g_auto(source) s = read_for_model(args, model, args->operands[1]);
-    const bendfit_data *data = &s.set->data;
+    g_autoptr(dataset) set = read_for_model(args, model, args->operands[1]);
+    const bendfit_data *data = &set->data;
     bendfit_errors overall;
     g_autofree bendfit_errors *each = g_new(bendfit_errors, data->y.columns);
     check(context, bendfit_evaluate(context, model, data, &overall, each));
 
     g_autoptr(json_t) result = json_pack("{sI}", "rows", (json_int_t)data->x.rows);
     if (data->weights)
-        put_text(result, "weights", field_at(s.plan, (unsigned)plan_find(s.plan, WEIGHT))->name);
+        put_text(result, "weights", field_at(set->plan, plan_find(set->plan, WEIGHT))->name);
     put_errors(result, &overall);
     json_t *targets = json_array();
     for (int64_t k = 0; k < data->y.columns; k++) {
@@ -35,11 +35,6 @@ static void run(const arguments *args)
     print_result(args, result, "targets");
 }
 
-const command eval_command = {"eval",
-                              "MODEL DATA",
-                              "Print a model's errors on a table.",
-                              2,
-                              2,
-                              TABLE_FLAGS | MACHINE_FLAGS | JSON_FLAG | CSV_FLAG,
-                              NULL,
-                              run};
+const command eval_command = {
+    "eval", "MODEL DATA", "Print a model's errors on a table.",
+    NULL,   run,          TABLE_FLAGS | MACHINE_FLAGS | JSON_FLAG | CSV_FLAG};

@@ -23,9 +23,8 @@ static char *choose_name(const char *model_path)
                                       G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
         die(EXIT_USAGE,
             "--name takes a letter followed by up to 39 letters, digits and underscores");
-    g_autofree char *stem = g_path_get_basename(name                                 ? name
-                                                : output && strcmp(output, "-") != 0 ? output
-                                                                                     : model_path);
+    const char *path = output && strcmp(output, "-") != 0 ? output : model_path;
+    g_autofree char *stem = g_path_get_basename(name ? name : path);
     if (strrchr(stem, '.'))
         *strrchr(stem, '.') = '\0';
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
@@ -52,5 +51,4 @@ static const GOptionEntry flags[] = {
     {0}};
 
 const command export_command = {
-    "export", "MODEL", "Write a model as C, Fortran or ONNX that needs no library.", 1, 1, 0,
-    flags,    run};
+    "export", "MODEL", "Write a model as C, Fortran or ONNX that needs no library.", flags, run, 0};

@@ -6,7 +6,7 @@ static char *output, *resume, *test;
 typedef struct fitted {
     bendfit_context *context;
     const bendfit_model *model, *baseline; /* the baseline may be null */
-    const source *from;
+    const dataset *set;
     json_t *report, *errors;
 } fitted;
 
@@ -57,7 +57,7 @@ static void add_errors(const fitted *f, const char *name, double count, double m
         double mse;
     } sides[] = {{true, "", mse},
                  {f->baseline != NULL, "linear_", linear_mse},
-                 {f->from->plan->lags > 0, "same_as_yesterday_", last_value_mse}};
+                 {f->set->plan->lags > 0, "same_as_yesterday_", last_value_mse}};
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
         g_autofree char *root = g_strconcat(sides[i].prefix, "rmse", NULL);
         g_autofree char *key = g_strconcat(sides[i].prefix, name, "_mse", NULL);
@@ -70,8 +70,8 @@ static void add_errors(const fitted *f, const char *name, double count, double m
 
 static void add_fit_errors(const fitted *f)
 {
-    const bendfit_data *data = &f->from->set->data;
-    bool lagged = f->from->plan->lags > 0;
+    const bendfit_data *data = &f->set->data;
+    bool lagged = f->set->plan->lags > 0;
     double held = bendfit_report_number(f->model, "validation_rows"),
            linear = bendfit_report_number(f->model, "linear_validation_mse");
     int64_t rows = data->x.rows, later = isnan(held) ? 0 : (int64_t)held;
@@ -87,67 +87,66 @@ static void add_fit_errors(const fitted *f)
                    lagged ? persistence(data, rows - later, later) : NAN);
 }
 
-static void add_test_errors(const fitted *f, const source *s)
+static void add_test_errors(const fitted *f, const dataset *set)
 {
-    const bendfit_data *data = &s->set->data;
+    const bendfit_data *data = &set->data;
     bendfit_errors errors, linear = {.mse = NAN};
     check(f->context, bendfit_evaluate(f->context, f->model, data, &errors, NULL));
     if (f->baseline)
         check(f->context, bendfit_evaluate(f->context, f->baseline, data, &linear, NULL));
     add_errors(f, "test", (double)data->x.rows, errors.mse, linear.mse,
-               s->plan->lags ? persistence(data, 0, data->x.rows) : NAN);
+               set->plan->lags ? persistence(data, 0, data->x.rows) : NAN);
 }
 
 static void add_series(const fitted *f)
 {
-    const dataset *set = f->from->set;
-    const series *s = &set->series;
+    const series *s = &f->set->series;
     double held = bendfit_report_number(f->model, "validation_rows");
     put_number(f->report, "rows", (double)s->count);
-    put_number(f->report, "windows", (double)set->data.x.rows);
+    put_number(f->report, "windows", (double)f->set->data.x.rows);
     put_number(f->report, "windows_across_gaps", (double)s->broken);
     if (isnan(held))
         return;
-    int64_t cut = s->ends[set->data.x.rows - (int64_t)held];
+    int64_t cut = s->ends[f->set->data.x.rows - (int64_t)held];
     g_autofree char *date = series_date(s, s->times[cut]);
-    g_autofree char *row = g_strdup_printf("row %" G_GINT64_FORMAT, s->rows[cut] + 1);
+    g_autofree char *row = g_strdup_printf("row %" PRId64, s->rows[cut] + 1);
     put_text(f->report, "validation_from", date ? date : row);
 }
 
-static void report(const arguments *args, fitted f, const source *tested, double seconds)
+static void report(const arguments *args, fitted f, const dataset *tested, double seconds)
 {
     g_autoptr(json_t) description = f.report = describe_model(f.context, f.model);
     bendfit_errors errors;
-    check(f.context, bendfit_evaluate(f.context, f.model, &f.from->set->data, &errors, NULL));
+    check(f.context, bendfit_evaluate(f.context, f.model, &f.set->data, &errors, NULL));
     put_number(description, "seconds", seconds);
     put_number(description, "worst_relative_error", errors.worst_relative);
     if (f.baseline)
         put_number(description, "linear_rank", bendfit_report_number(f.baseline, "rank"));
-    if (f.from->plan->lags)
+    if (f.set->plan->lags)
         add_series(&f);
     f.errors = json_array();
     add_fit_errors(&f);
-    if (tested->set)
+    if (tested)
         add_test_errors(&f, tested);
     json_object_set_new(description, "errors", f.errors);
     print_description(args, f.model, description);
 }
 
-static source read_resumed(const arguments *args, const bendfit_model *start)
+static dataset *read_resumed(const arguments *args, const bendfit_model *start)
 {
     const column_flags *c = &args->columns;
-    source s = read_for_model(args, start, args->operands[0]);
+    dataset *set = read_for_model(args, start, args->operands[0]);
     if (c->targets || c->inputs || c->ignored || c->categories || c->logarithms || c->weight ||
         c->group || c->lags) {
         /* The first command may be repeated as it was, with --resume added. */
         GError *error = NULL;
-        g_autoptr(plan) asked = plan_choose(&s.set->table->dialect, c, &error);
+        g_autoptr(plan) asked = plan_choose(&set->table->dialect, c, &error);
         check_error(error);
-        if (!plan_agrees(asked, s.plan))
+        if (!plan_agrees(asked, set->plan))
             die(EXIT_USAGE,
                 "a resumed fit uses the columns of its model, and these flags name others");
     }
-    return s;
+    return set;
 }
 
 static void say_how_it_ended(const bendfit_model *model)
@@ -166,10 +165,11 @@ static void run(const arguments *args)
     output_check(args->plot, (const char *[]){test, resume, ""});
     g_autoptr(bendfit_context) reader = context_for(args, NULL, NULL);
     g_autoptr(bendfit_model) start = resume ? load_model(reader, resume) : NULL;
-    g_auto(source) s = start ? read_resumed(args, start) : read_for_fit(args, args->operands[0]);
-    g_auto(source) tested = test ? read_alike(args, s.plan, test) : (source){0};
-    g_autoptr(bendfit_context) context = context_for(args, s.plan, NULL);
-    const bendfit_data *data = &s.set->data;
+    g_autoptr(dataset) set =
+        start ? read_resumed(args, start) : read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) tested = test ? with_windows(read_by_plan(args, set->plan, test)) : NULL;
+    g_autoptr(bendfit_context) context = context_for(args, set->plan, NULL);
+    const bendfit_data *data = &set->data;
     if (bendfit_get_platform(context).warning)
         note("Note: %s.", bendfit_get_platform(context).warning);
 
@@ -180,14 +180,12 @@ static void run(const arguments *args)
                          : bendfit_fit(context, data, &model));
     double seconds = seconds_now() - started;
     check(context, bendfit_diagnose(context, model, data));
-    attach_plan(context, model, s.plan);
-    if (output)
-        check(context, bendfit_save(context, model, output));
+    save_model(context, model, set->plan, output);
     say_how_it_ended(model);
 
     g_autoptr(bendfit_model) baseline = fit_baseline(args, model, data);
-    report(args, (fitted){.context = context, .model = model, .baseline = baseline, .from = &s},
-           &tested, seconds);
+    report(args, (fitted){.context = context, .model = model, .baseline = baseline, .set = set},
+           tested, seconds);
     if (args->plot)
         draw_model(args->plot, context, model, data);
 }
@@ -200,5 +198,4 @@ static const GOptionEntry flags[] = {
 
 const command fit_command = {
     "fit", "DATA", "Fit a model, and print its error beside the linear baseline's.",
-    1,     1,      TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | PLOT_FLAG,
-    flags, run};
+    flags, run,    TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | PLOT_FLAG};

@@ -12,9 +12,8 @@ static void check_latest_run(const series *s, int lags, const char *name)
     while (run < MIN(lags, s->count) && series_follows(s, s->count - run))
         run++;
     if (run < lags)
-        die(EXIT_DATA,
-            "%s ends with %" G_GINT64_FORMAT " value%s without a gap, and the model needs %d", name,
-            run, plural(run), lags);
+        die(EXIT_DATA, "%s ends with %" PRId64 " value%s without a gap, and the model needs %d",
+            name, run, plural(run), lags);
 }
 
 static void draw(const char *path, const series *s, const char *name, const double *forecast)
@@ -69,7 +68,7 @@ static void run(const arguments *args)
     int lags = columns->lags;
     if (lags == 0)
         die(EXIT_DATA, "%s is not the model of a series; fit one with --lags", args->operands[0]);
-    g_autoptr(dataset) set = read_rows(args, columns, args->operands[1]);
+    g_autoptr(dataset) set = read_by_plan(args, columns, args->operands[1]);
     const series *s = &set->series;
     check_latest_run(s, lags, set->table->name);
 
@@ -89,11 +88,5 @@ static const GOptionEntry flags[] = {
     COUNT_FLAG("steps", &steps, "how many values to add (default: 1)"),
     {0}};
 
-const command forecast_command = {"forecast",
-                                  "MODEL DATA",
-                                  "Continue a time series, as CSV.",
-                                  2,
-                                  2,
-                                  TABLE_FLAGS | JSON_FLAG | PLOT_FLAG,
-                                  flags,
-                                  run};
+const command forecast_command = {"forecast", "MODEL DATA", "Continue a time series, as CSV.",
+                                  flags,      run,          TABLE_FLAGS | JSON_FLAG | PLOT_FLAG};

@@ -57,10 +57,10 @@ static void run(const arguments *args)
         die(EXIT_USAGE, "--weights needs --json");
     g_autoptr(bendfit_context) context = new_context();
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
-    g_auto(source) s =
-        args->operands[1] ? read_for_model(args, model, args->operands[1]) : (source){0};
-    if (s.set)
-        check(context, bendfit_diagnose(context, model, &s.set->data));
+    g_autoptr(dataset) set =
+        args->operands[1] ? read_for_model(args, model, args->operands[1]) : NULL;
+    if (set)
+        check(context, bendfit_diagnose(context, model, &set->data));
     g_autoptr(json_t) description = describe_model(context, model);
     json_object_set_new(description, "options", facts_of(model, BENDFIT_OPTIONS));
     json_object_set_new(description, "columns", columns_of(model));
@@ -70,7 +70,7 @@ static void run(const arguments *args)
         json_object_set_new(description, "layers", layers_of(context, model));
     print_description(args, model, description);
     if (args->plot)
-        draw_model(args->plot, context, model, s.set ? &s.set->data : NULL);
+        draw_model(args->plot, context, model, set ? &set->data : NULL);
 }
 
 static const GOptionEntry flags[] = {
@@ -81,8 +81,6 @@ static const GOptionEntry flags[] = {
 const command info_command = {"info",
                               "MODEL [DATA]",
                               "Print a model's shape, options, errors and diagnosis.",
-                              1,
-                              2,
-                              TABLE_FLAGS | JSON_FLAG | PLOT_FLAG,
                               flags,
-                              run};
+                              run,
+                              TABLE_FLAGS | JSON_FLAG | PLOT_FLAG};

@@ -1,12 +1,6 @@
 /* What commands begin with: tables, models and options. */
 #include "cli/commands.h"
 
-void source_clear(source *s)
-{
-    g_clear_pointer(&s->set, dataset_free);
-    g_clear_pointer(&s->plan, plan_free);
-}
-
 table *open_table(const arguments *args, const char *path)
 {
     GError *error = NULL;
@@ -39,30 +33,30 @@ static dataset *load(table *t, plan *p)
     GError *error = NULL;
     dataset *set = dataset_load(t, p, &error);
     check_error(error);
-    dataset_announce(set, p);
+    dataset_announce(set);
     return set;
 }
 
-static source with_rows(plan *p, dataset *set)
+dataset *with_windows(dataset *set)
 {
     if (set->data.x.rows == 0)
         die(EXIT_DATA,
             "%s has no run of %d values without a gap, which a window needs; use fewer "
             "--lags or, to take the rows as evenly spaced, --ignore the dates",
-            set->table->name, p->lags + 1);
-    return (source){p, set};
+            set->table->name, set->plan->lags + 1);
+    return set;
 }
 
-source read_for_fit(const arguments *args, const char *path)
+dataset *read_for_fit(const arguments *args, const char *path)
 {
     GError *error = NULL;
     table *t = open_table(args, path);
-    plan *p = plan_choose(&t->dialect, &args->columns, &error);
+    g_autoptr(plan) p = plan_choose(&t->dialect, &args->columns, &error);
     check_error(error);
-    return with_rows(p, load(t, p));
+    return with_windows(load(t, p));
 }
 
-dataset *read_rows(const arguments *args, plan *p, const char *path)
+dataset *read_by_plan(const arguments *args, plan *p, const char *path)
 {
     GError *error = NULL;
     table *t = open_table(args, path);
@@ -71,16 +65,10 @@ dataset *read_rows(const arguments *args, plan *p, const char *path)
     return load(t, p);
 }
 
-source read_for_model(const arguments *args, const bendfit_model *model, const char *path)
+dataset *read_for_model(const arguments *args, const bendfit_model *model, const char *path)
 {
-    plan *p = plan_of(args, model);
-    return with_rows(p, read_rows(args, p, path));
-}
-
-source read_alike(const arguments *args, const plan *p, const char *path)
-{
-    plan *copy = plan_copy(p);
-    return with_rows(copy, read_rows(args, copy, path));
+    g_autoptr(plan) p = plan_of(args, model);
+    return with_windows(read_by_plan(args, p, path));
 }
 
 static char *logarithm_names(const plan *p)
@@ -120,8 +108,10 @@ void check_model_path(const char *path, const char *const *keep)
     output_check(path, keep);
 }
 
-void attach_plan(bendfit_context *context, bendfit_model *model, const plan *p)
+void save_model(bendfit_context *context, bendfit_model *model, const plan *p, const char *path)
 {
     g_autofree char *metadata = plan_save(p);
     check(context, bendfit_set_metadata(context, model, metadata));
+    if (path)
+        check(context, bendfit_save(context, model, path));
 }

@@ -114,8 +114,7 @@ static void predict_table(predictor *p, const arguments *args, plan *columns)
 /* A series must be put in order, so it is read whole. Each value is predicted from those before. */
 static void predict_series(predictor *p, const arguments *args)
 {
-    g_auto(source) s = read_for_model(args, p->model, args->operands[1]);
-    const dataset *set = s.set;
+    g_autoptr(dataset) set = read_for_model(args, p->model, args->operands[1]);
     g_autofree double *results = g_new(double, set->data.x.rows * p->width);
     g_autofree const double **of_row = g_new0(const double *, set->rows.count);
     compute(p, set->data.x, results);
@@ -135,21 +134,16 @@ static void run(const arguments *args)
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
     g_autoptr(plan) columns = plan_of(args, model);
     bendfit_shape shape = bendfit_model_shape(model);
-    predictor p = {context,
-                   model,
-                   shape.inputs,
-                   shape.outputs,
-                   shape.outputs * (1 + (jacobian ? shape.inputs : 0) + (isnan(level) ? 0 : 2)),
-                   0,
-                   output_open(output)};
+    int64_t width = shape.outputs * (1 + (jacobian ? shape.inputs : 0) + (isnan(level) ? 0 : 2));
+    predictor p = {context, model, shape.inputs, shape.outputs, width, .out = output_open(output)};
     if (columns->lags)
         predict_series(&p, args);
     else
         predict_table(&p, args, columns);
     output_close(p.out);
     if (p.outside > 0)
-        note("%" G_GINT64_FORMAT " row%s outside the training range, where the model is a guess.",
-             p.outside, p.outside > 1 ? "s lie" : " lies");
+        note("%" PRId64 " row%s outside the training range, where the model is a guess.", p.outside,
+             p.outside > 1 ? "s lie" : " lies");
 }
 
 static const GOptionEntry flags[] = {
@@ -159,11 +153,6 @@ static const GOptionEntry flags[] = {
                 "add bounds that hold the target with this probability, such as 0.95"),
     {0}};
 
-const command predict_command = {"predict",
-                                 "MODEL DATA",
-                                 "Write a prediction for each row, as CSV.",
-                                 2,
-                                 2,
-                                 TABLE_FLAGS | MACHINE_FLAGS,
-                                 flags,
-                                 run};
+const command predict_command = {
+    "predict", "MODEL DATA", "Write a prediction for each row, as CSV.",
+    flags,     run,          TABLE_FLAGS | MACHINE_FLAGS};

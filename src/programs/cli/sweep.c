@@ -182,8 +182,8 @@ static void name_best(json_t *result, const grid *g)
 static void run(const arguments *args)
 {
     grid g = read_grid(args);
-    g_auto(source) s = read_for_fit(args, args->operands[0]);
-    g_autoptr(bendfit_context) context = context_for(args, s.plan, g.names);
+    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
+    g_autoptr(bendfit_context) context = context_for(args, set->plan, g.names);
     if (choose_solver(args))
         check(context, bendfit_set(context, "solver", choose_solver(args)));
     g_autoptr(json_t) result =
@@ -191,7 +191,7 @@ static void run(const arguments *args)
     for (int point = 0; point < g.points; point++) /* a bad value is refused before any work */
         set_point(context, &g, point);
     progress_attach(context);
-    json_object_set_new(result, "points", score_points(context, &g, &s.set->data, args->folds));
+    json_object_set_new(result, "points", score_points(context, &g, &set->data, args->folds));
     name_best(result, &g);
     print_result(args, result, "points");
     if (args->plot)
@@ -203,5 +203,4 @@ static void run(const arguments *args)
 
 const command sweep_command = {
     "sweep", "DATA", "Error and time for lists of values, as in --hidden 1,3,10,30.",
-    1,       1,      STUDY_FLAGS,
-    NULL,    run};
+    NULL,    run,    STUDY_FLAGS};

@@ -93,13 +93,14 @@ static member describe_member(const bendfit_model *whole, int64_t index)
     return m;
 }
 
+/* Each array has a value for the inputs, and then for the outputs. */
 static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, int64_t outputs)
 {
     static const char *const names[] = {"logarithm", "shift", "scale", "factor", "low", "high"};
     int64_t count = inputs + outputs;
     GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
-    for (int part = 0; part < COLUMN_PARTS; part++) {
-        double *values = add(columns, names[part], part == LOGARITHM ? INTEGERS : REALS, count);
+    for (size_t part = 0; part < G_N_ELEMENTS(names); part++) {
+        double *values = add(columns, names[part], part == 0 ? INTEGERS : REALS, count);
         for (int64_t j = 0; j < count; j++) {
             const bendfit_column *c = bendfit_model_column(model, j);
             double factor = c->scale > 0 ? 1 / c->scale : 0;

@@ -15,9 +15,6 @@ typedef struct constant {
     double values[];
 } constant;
 
-/* Each has a value for the inputs and then for the outputs. FACTOR is 1 / SCALE, or 0. */
-typedef enum column_part { LOGARITHM, SHIFT, SCALE, FACTOR, LOW, HIGH, COLUMN_PARTS } column_part;
-
 typedef struct member {
     const struct family *family;
     bendfit_shape shape;
@@ -36,7 +33,7 @@ typedef struct exported {
     const char *name; /* an identifier */
     const bendfit_model *model;
     int64_t inputs, outputs, member_count;
-    GPtrArray *columns; /* a constant for each column_part, then the two sizes */
+    GPtrArray *columns; /* constants: the scaling and the link */
     member *members;
 } exported;
 

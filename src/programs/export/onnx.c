@@ -3,9 +3,9 @@
 #include "export/export.h"
 #include "terminal/message.h"
 
-static const double *values_of(const member *m, const char *name)
+static const double *values_of(const GPtrArray *constants, const char *name)
 {
-    constant **c = (constant **)m->constants->pdata;
+    constant **c = (constant **)constants->pdata;
     while (strcmp((*c)->name, name) != 0)
         c++;
     return (*c)->values;
@@ -40,7 +40,8 @@ static char *activate(graph *g, const char *name, char *z)
 
 char *onnx_network(graph *g, const member *m, char *x)
 {
-    const double *widths = values_of(m, "width"), *weights = values_of(m, "theta");
+    const double *widths = values_of(m->constants, "width"),
+                 *weights = values_of(m->constants, "theta");
     for (int l = 0; l <= m->shape.layers; l++) {
         int64_t inputs = (int64_t)widths[l], units = (int64_t)widths[l + 1];
         x = NODE(g, "Gemm", x, graph_doubles(g, weights, inputs, units),
@@ -53,20 +54,22 @@ char *onnx_network(graph *g, const member *m, char *x)
 
 static char *sum_terms(graph *g, const member *m, char *terms)
 {
-    return NODE(g, "MatMul", terms,
-                graph_doubles(g, values_of(m, "theta"), m->shape.terms, m->shape.outputs));
+    return NODE(
+        g, "MatMul", terms,
+        graph_doubles(g, values_of(m->constants, "theta"), m->shape.terms, m->shape.outputs));
 }
 
 char *onnx_kernel(graph *g, const member *m, char *u)
 {
     char *squares = NULL;
     for (int64_t j = 0; j < m->shape.inputs; j++) {
-        char *column = NODE(g, "Gather", u, graph_indices(g, &(double){(double)j}, 1));
-        const double *centres = values_of(m, "centre") + j * m->shape.terms;
+        char *column = NODE(g, "Gather", u, graph_integers(g, INT32, &(double){(double)j}, 1));
+        const double *centres = values_of(m->constants, "centre") + j * m->shape.terms;
         char *step = NODE(g, "Sub", column, graph_doubles(g, centres, m->shape.terms, 0));
         squares = combine(g, "Add", squares, NODE(g, "Mul", step, step));
     }
-    char *exponents = NODE(g, "Mul", squares, graph_scalar(g, -0.5 * *values_of(m, "precision")));
+    char *exponents =
+        NODE(g, "Mul", squares, graph_scalar(g, -0.5 * *values_of(m->constants, "precision")));
     return sum_terms(g, m, NODE(g, "Exp", exponents));
 }
 
@@ -91,8 +94,8 @@ static char *basis_function(graph *g, const bendfit_shape *shape, char *u, char 
 
 char *onnx_linear(graph *g, const member *m, char *u)
 {
-    int64_t functions = (int64_t)*values_of(m, "functions"),
-            factors = (int64_t)*values_of(m, "factors");
+    int64_t functions = (int64_t)*values_of(m->constants, "functions"),
+            factors = (int64_t)*values_of(m->constants, "factors");
     g_autofree char **columns = g_new0(char *, functions + 1);
     columns[0] = affine(g, u, 0, 1);
     for (int64_t n = 1; n < functions; n++)
@@ -101,19 +104,14 @@ char *onnx_linear(graph *g, const member *m, char *u)
     g_autofree double *places = g_new(double, m->shape.terms);
     for (int64_t i = 0; i < factors; i++) {
         for (int64_t t = 0; t < m->shape.terms; t++) { /* this table goes function by function */
-            int64_t entry = (int64_t)values_of(m, "entry")[t * factors + i],
+            int64_t entry = (int64_t)values_of(m->constants, "entry")[t * factors + i],
                     input = entry / functions;
             places[t] = (double)(entry % functions * m->shape.inputs + input);
         }
-        char *factor = NODE(g, "Gather", table, graph_indices(g, places, m->shape.terms));
+        char *factor = NODE(g, "Gather", table, graph_integers(g, INT32, places, m->shape.terms));
         product = combine(g, "Mul", product, factor);
     }
     return sum_terms(g, m, product);
-}
-
-static const double *part_of(const exported *e, column_part part)
-{
-    return ((const constant *)e->columns->pdata[part])->values;
 }
 
 /* Applies the operation to the columns that are flagged. */
@@ -121,21 +119,24 @@ static char *where(graph *g, const double *flags, int64_t count, const char *ope
 {
     for (int64_t j = 0; j < count; j++)
         if (flags[j] > 0)
-            return NODE(g, "Where", graph_flags(g, flags, count), NODE(g, operation, x), x);
+            return NODE(g, "Where", graph_integers(g, BOOL, flags, count), NODE(g, operation, x),
+                        x);
     return x;
 }
 
 static void write_onnx(FILE *out, const exported *e)
 {
+    const double *logarithm = values_of(e->columns, "logarithm");
+    const double *shift = values_of(e->columns, "shift"), *scale = values_of(e->columns, "scale");
     graph g = graph_new();
-    char *u = where(&g, part_of(e, LOGARITHM), e->inputs, "Log", "x"), *y = NULL;
-    u = NODE(&g, "Sub", u, graph_doubles(&g, part_of(e, SHIFT), e->inputs, 0));
-    u = NODE(&g, "Mul", u, graph_doubles(&g, part_of(e, FACTOR), e->inputs, 0));
+    char *u = where(&g, logarithm, e->inputs, "Log", "x"), *y = NULL;
+    u = NODE(&g, "Sub", u, graph_doubles(&g, shift, e->inputs, 0));
+    u = NODE(&g, "Mul", u, graph_doubles(&g, values_of(e->columns, "factor"), e->inputs, 0));
     for (const member *m = e->members; m < e->members + e->member_count; m++)
         y = combine(&g, "Add", y, m->family->add_to_graph(&g, m, u));
-    y = NODE(&g, "Mul", y, graph_doubles(&g, part_of(e, SCALE) + e->inputs, e->outputs, 0));
-    y = NODE(&g, "Add", y, graph_doubles(&g, part_of(e, SHIFT) + e->inputs, e->outputs, 0));
-    y = where(&g, part_of(e, LOGARITHM) + e->inputs, e->outputs, "Exp", y);
+    y = NODE(&g, "Mul", y, graph_doubles(&g, scale + e->inputs, e->outputs, 0));
+    y = NODE(&g, "Add", y, graph_doubles(&g, shift + e->inputs, e->outputs, 0));
+    y = where(&g, logarithm + e->inputs, e->outputs, "Exp", y);
     graph_write(&g, y, e->model, e->name, out);
 }
 

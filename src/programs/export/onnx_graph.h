@@ -6,6 +6,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+typedef enum element_type { INT32 = 6, BOOL = 9, DOUBLE = 11 } element_type;
+
 typedef struct graph {
     GPtrArray *nodes, *tensors, *memory;
 } graph;
@@ -19,10 +21,7 @@ void graph_write(graph *g, char *result, const bendfit_model *source, const char
 /* With no columns it is a vector, and with no rows either a scalar. */
 char *graph_doubles(graph *g, const double *values, int64_t rows, int64_t columns);
 char *graph_scalar(graph *g, double value);
-
-/* Vectors. */
-char *graph_indices(graph *g, const double *values, int64_t count);
-char *graph_flags(graph *g, const double *values, int64_t count);
+char *graph_integers(graph *g, element_type type, const double *values, int64_t count);
 
 /* The inputs end with null. Gather and Concat work along the columns. */
 char *graph_node(graph *g, const char *operation, char *const *inputs);

@@ -54,9 +54,8 @@ static void list_columns(const writer *w)
         bool input = j < w->e->inputs;
         g_autofree char *name = g_strndup(column->name, 80);
         g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " .,=()[]+-%", '_');
-        g_autofree char *line =
-            g_strdup_printf("%s %" G_GINT64_FORMAT ": %s", input ? "input" : "output",
-                            j + 1 - (input ? 0 : w->e->inputs), name);
+        g_autofree char *line = g_strdup_printf("%s %" PRId64 ": %s", input ? "input" : "output",
+                                                j + 1 - (input ? 0 : w->e->inputs), name);
         fprintf(w->out, w->l->comment, line);
     }
 }
@@ -113,11 +112,11 @@ static void fortran_array(FILE *out, const char *name, const double *values, int
                           bool whole)
 {
     enum { PER_LINE = 4, PER_STATEMENT = 800 };
-    fprintf(out, "%s, save :: %s(0:%" G_GINT64_FORMAT ")\n", whole ? "integer" : "real(dp)", name,
+    fprintf(out, "%s, save :: %s(0:%" PRId64 ")\n", whole ? "integer" : "real(dp)", name,
             count - 1);
     for (int64_t first = 0; first < count; first += PER_STATEMENT) {
         int64_t end = MIN(count, first + PER_STATEMENT);
-        fprintf(out, "data %s(%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ") /", name, first, end - 1);
+        fprintf(out, "data %s(%" PRId64 ":%" PRId64 ") /", name, first, end - 1);
         for (int64_t i = first; i < end; i++) {
             fputs(i > first ? "," : "", out);
             fputs(i % PER_LINE ? " " : " &\n  ", out);
@@ -129,13 +128,13 @@ static void fortran_array(FILE *out, const char *name, const double *values, int
 
 static void write_c(FILE *out, const exported *e)
 {
-    const char *size = "enum { %s = %" G_GINT64_FORMAT " };\n";
+    const char *size = "enum { %s = %" PRId64 " };\n";
     write_source(out, e, &(language){C_TEMPLATE, "/* %s */\n", size, false, c_array});
 }
 
 static void write_fortran(FILE *out, const exported *e)
 {
-    const char *size = "integer, parameter :: %s = %" G_GINT64_FORMAT "\n";
+    const char *size = "integer, parameter :: %s = %" PRId64 "\n";
     write_source(out, e, &(language){FORTRAN_TEMPLATE, "! %s\n", size, true, fortran_array});
 }
 

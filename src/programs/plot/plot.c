@@ -26,7 +26,6 @@ static const char *const COLOURS[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"
 static void free_trace(void *item)
 {
     trace *t = item;
-    g_free(t->label);
     g_array_unref(t->points);
     g_free(t);
 }
@@ -34,9 +33,6 @@ static void free_trace(void *item)
 static void free_panel(void *item)
 {
     panel *p = item;
-    g_free(p->title);
-    g_free(p->x_label);
-    g_free(p->y_label);
     g_ptr_array_unref(p->traces);
     g_ptr_array_unref(p->names);
     g_free(p);
@@ -50,7 +46,7 @@ figure *figure_new(void)
 panel *add_panel(figure *f, const char *title, const char *x_label, const char *y_label)
 {
     panel *p = g_new(panel, 1);
-    *p = (panel){g_strdup(title), g_strdup(x_label), g_strdup(y_label),
+    *p = (panel){g_intern_string(title), g_intern_string(x_label), g_intern_string(y_label),
                  .traces = g_ptr_array_new_with_free_func(free_trace),
                  .names = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(f, p);
@@ -60,7 +56,7 @@ panel *add_panel(figure *f, const char *title, const char *x_label, const char *
 trace *add_trace(panel *p, const char *label, trace_style style)
 {
     trace *t = g_new(trace, 1);
-    *t = (trace){g_strdup(label), style, g_array_new(FALSE, FALSE, sizeof(plot_point))};
+    *t = (trace){g_intern_string(label), style, g_array_new(FALSE, FALSE, sizeof(plot_point))};
     g_ptr_array_add(p->traces, t);
     return t;
 }

@@ -17,13 +17,13 @@ typedef struct plot_point {
 } plot_point;
 
 typedef struct trace {
-    char *label; /* null for none in the legend; it then has the colour of the trace before it */
+    const char *label; /* null for none in the legend, and the colour of the trace before it */
     trace_style style;
     GArray *points;
 } trace;
 
 typedef struct panel {
-    char *title, *x_label, *y_label;
+    const char *title, *x_label, *y_label;
     bool log_x, log_y;
     GPtrArray *traces;
     GPtrArray *names; /* if it has any, x = 0, 1, ... are labelled with these */

@@ -8,12 +8,12 @@ void announce_table(const table *t, const plan *p, int64_t used, const char *fat
 {
     g_autoptr(GString) text = g_string_new(NULL);
     int inputs = p->lags ? p->lags : plan_count(p, INPUT), targets = plan_count(p, TARGET);
-    g_string_printf(text, "Read %" G_GINT64_FORMAT " row%s from %s: %d %s%s, target%s ",
-                    t->rows_read, plural(t->rows_read), t->name, inputs, p->lags ? "lag" : "input",
+    g_string_printf(text, "Read %" PRId64 " row%s from %s: %d %s%s, target%s ", t->rows_read,
+                    plural(t->rows_read), t->name, inputs, p->lags ? "lag" : "input",
                     plural(inputs), plural(targets));
     for (int k = 0; k < MIN(targets, 10); k++)
         g_string_append_printf(text, "%s%s", k ? ", " : "",
-                               field_at(p, (unsigned)(plan_find(p, TARGET) + k))->name);
+                               field_at(p, plan_find(p, TARGET) + k)->name);
     for (unsigned i = 0; i < p->fields->len; i++)
         if (field_at(p, i)->words && field_at(p, i)->role == INPUT)
             g_string_append_printf(text, "; %s has %u categories", field_at(p, i)->name,
@@ -21,16 +21,15 @@ void announce_table(const table *t, const plan *p, int64_t used, const char *fat
     if (!t->dialect.has_header && !t->array.data)
         g_string_append(text, "; no header");
     if (t->skipped_lines > 0)
-        g_string_append_printf(text,
-                               "; skipped %" G_GINT64_FORMAT " line%s of titles, units or comments",
+        g_string_append_printf(text, "; skipped %" PRId64 " line%s of titles, units or comments",
                                t->skipped_lines, plural(t->skipped_lines));
     if (t->empty_rows > 0)
-        g_string_append_printf(text, "; skipped %" G_GINT64_FORMAT " empty row%s", t->empty_rows,
+        g_string_append_printf(text, "; skipped %" PRId64 " empty row%s", t->empty_rows,
                                plural(t->empty_rows));
     if (p->left_out->len)
         g_string_append_printf(text, "; left out %s", p->left_out->str);
     if (used < t->rows_read) {
-        g_string_append_printf(text, "; %s %" G_GINT64_FORMAT " row%s with missing cells (", fate,
+        g_string_append_printf(text, "; %s %" PRId64 " row%s with missing cells (", fate,
                                t->rows_read - used, plural(t->rows_read - used));
         plan_describe_missing(p, text);
         g_string_append_c(text, ')');
@@ -55,9 +54,9 @@ static double suspect_code(const bendfit_matrix *m, int64_t j)
                : NAN;
 }
 
-void dataset_announce(const dataset *d, const plan *p)
+void dataset_announce(const dataset *d)
 {
-    announce_table(d->table, p, p->lags ? d->series.count : d->data.x.rows, "left out");
+    announce_table(d->table, d->plan, d->plan->lags ? d->series.count : d->data.x.rows, "left out");
     for (int64_t j = MIN(d->data.x.columns, 100); j >= 0; j--) {
         bool target = j == MIN(d->data.x.columns, 100);
         double code = suspect_code(target ? &d->data.y : &d->data.x, target ? 0 : j);

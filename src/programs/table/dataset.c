@@ -12,6 +12,7 @@ void dataset_free(dataset *d)
     g_strfreev((char **)d->data.input_names);
     g_ptr_array_unref(d->rows.memory);
     table_free(d->table);
+    plan_release(d->plan);
     g_free(d);
 }
 
@@ -25,9 +26,9 @@ static bool borrow_array(dataset *d, const plan *p)
         inputs + outputs != (int)p->fields->len)
         return false;
     for (int i = 0; i < inputs + outputs; i++) {
-        const field *f = field_at(p, (unsigned)i);
+        const field *f = field_at(p, i);
         if (f->words || f->logarithm ||
-            (i > 0 && i != inputs && f->index != field_at(p, (unsigned)i - 1)->index + 1))
+            (i > 0 && i != inputs && f->index != field_at(p, i - 1)->index + 1))
             return false;
     }
     for (int64_t i = 0; i < array->rows * array->columns; i++)
@@ -37,7 +38,7 @@ static bool borrow_array(dataset *d, const plan *p)
     d->data.x = d->data.y =
         (bendfit_matrix){data, array->rows, inputs, array->row_stride, array->column_stride};
     d->data.x.data += field_at(p, 0)->index * array->column_stride;
-    d->data.y.data += field_at(p, (unsigned)inputs)->index * array->column_stride;
+    d->data.y.data += field_at(p, inputs)->index * array->column_stride;
     d->data.y.columns = outputs;
     return true;
 }
@@ -105,8 +106,7 @@ static void check_spelling(const dataset *d, const field *f, GError **error)
         if (twin)
             fail(error,
                  "%s, column %d (%s): \"%s\" and \"%s\" may be one category or two; spell them "
-                 "alike, or "
-                 "keep them apart with --categories",
+                 "alike, or keep them apart with --categories",
                  d->table->name, f->index + 1, f->name, twin, (char *)f->words->pdata[w]);
         g_hash_table_insert(seen, plain, f->words->pdata[w]);
     }
@@ -137,8 +137,8 @@ static void take_extras(dataset *d, const plan *p, const double *values, GError 
 {
     int64_t rows = d->data.x.rows, width = p->fields->len;
     int weight = plan_find(p, WEIGHT), group = plan_find(p, GROUP);
-    bool weighted = weight >= 0 && field_at(p, (unsigned)weight)->index >= 0;
-    bool grouped = group >= 0 && field_at(p, (unsigned)group)->index >= 0;
+    bool weighted = weight >= 0 && field_at(p, weight)->index >= 0;
+    bool grouped = group >= 0 && field_at(p, group)->index >= 0;
     double *weights =
         weighted ? rows_allocate(&d->rows, (double)rows, sizeof *weights, error) : NULL;
     int64_t *groups = grouped ? rows_allocate(&d->rows, (double)rows, sizeof *groups, error) : NULL;
@@ -194,6 +194,7 @@ dataset *dataset_load(table *t, plan *p, GError **error)
 {
     g_autoptr(dataset) d = g_new0(dataset, 1);
     d->table = t;
+    d->plan = g_rc_box_acquire(p);
     d->rows = (row_store){.name = t->name, .memory = g_ptr_array_new_with_free_func(g_free)};
     if (!borrow_array(d, p)) {
         if (!read_values(&d->rows, t, p, error) ||
@@ -205,7 +206,7 @@ dataset *dataset_load(table *t, plan *p, GError **error)
     int outputs = plan_count(p, TARGET);
     const char **names = rows_allocate(&d->rows, outputs, sizeof *names, error);
     for (int k = 0; names && k < outputs; k++)
-        names[k] = field_at(p, (unsigned)(plan_find(p, TARGET) + k))->name;
+        names[k] = field_at(p, plan_find(p, TARGET) + k)->name;
     d->data.output_names = names;
     d->data.input_names = (const char *const *)plan_input_names(p);
     return *error ? NULL : g_steal_pointer(&d);

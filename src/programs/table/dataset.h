@@ -6,6 +6,7 @@
 typedef struct dataset {
     bendfit_data data;
     table *table;
+    plan *plan;
     row_store rows;
     series series; /* if the plan has lags */
 } dataset;
@@ -17,5 +18,5 @@ void dataset_free(dataset *d);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset, dataset_free)
 
 /* announce.c: says in one line what was read and what was left out. */
-void dataset_announce(const dataset *d, const plan *p);
+void dataset_announce(const dataset *d);
 void announce_table(const table *t, const plan *p, int64_t used, const char *fate);

@@ -14,17 +14,6 @@ static const char PATTERN[] =
     "(?:(\\d{1,2})(?::|\\.(?=\\d\\d\\.))(\\d\\d)(?:[:.](\\d\\d(?:\\.\\d+)?))? ?([ap]m)? ?"
     "(?:Z|UTC|([-+])(\\d\\d):?(\\d\\d)?)?)?$";
 
-static int month_of(const char *name)
-{
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    for (int m = 0; m < 12; m++)
-        if (g_ascii_strncasecmp(months[m], name, strlen(name)) == 0)
-            return m + 1;
-    return 0;
-}
-
 static int integer(const char *text)
 {
     return (int)g_ascii_strtoll(text, NULL, 10);
@@ -32,7 +21,13 @@ static int integer(const char *text)
 
 static int month_number(const char *text)
 {
-    return g_ascii_isalpha(*text) ? month_of(text) : integer(text);
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    for (int m = 0; m < 12; m++)
+        if (g_ascii_strncasecmp(months[m], text, strlen(text)) == 0)
+            return m + 1;
+    return integer(text); /* which is 0 for any other word */
 }
 
 static bool read_date(const char *a, char mark, const char *b, const char *c, moment *out)
@@ -45,7 +40,7 @@ static bool read_date(const char *a, char mark, const char *b, const char *c, mo
     else if (!*c && strlen(b) == 4)
         *out = (moment){integer(b), month_number(a), 1, 0, false};
     else if (g_ascii_isalpha(*a))
-        *out = (moment){integer(c), month_of(a), integer(b), 0, false};
+        *out = (moment){integer(c), month_number(a), integer(b), 0, false};
     else
         *out = (moment){integer(c), month_number(b), integer(a), 0, !named && mark != '.'};
     if (strlen(c) == 2 && strlen(a) != 4) /* as POSIX reads two digits */

@@ -8,10 +8,11 @@ enum { MAX_COLUMNS = 100000 };
 bool dialect_add_columns(dialect *d, int64_t width, GError **error)
 {
     if (width > MAX_COLUMNS)
-        return fail(error, "%s has %" G_GINT64_FORMAT " columns, and the limit is %d", d->name,
-                    width, MAX_COLUMNS);
+        return fail(error, "%s has %" PRId64 " columns, and the limit is %d", d->name, width,
+                    MAX_COLUMNS);
     d->width = (int)width;
     d->columns = g_new0(table_column, width);
+    d->places = g_hash_table_new(g_str_hash, g_str_equal);
     return true;
 }
 
@@ -22,11 +23,15 @@ void dialect_clear(dialect *d)
         g_free(d->columns[j].with_unit);
     }
     g_free(d->columns);
+    g_clear_pointer(&d->places, g_hash_table_unref);
 }
 
-char *default_name(int index)
+void dialect_name_column(dialect *d, int index, const char *name)
 {
-    return g_strdup_printf("column%d", index + 1);
+    char *own = name && *name ? g_strdup(name) : g_strdup_printf("column%d", index + 1);
+    d->columns[index].name = own;
+    int place = g_hash_table_contains(d->places, own) ? 0 : index + 1;
+    g_hash_table_insert(d->places, own, GINT_TO_POINTER(place));
 }
 
 bool is_comment(const dialect *d, const char *text)
@@ -56,22 +61,20 @@ char *fold_name(const char *name)
 
 int dialect_find(const dialect *d, const char *name, GError **error)
 {
+    void *place = NULL;
+    bool exact = g_hash_table_lookup_extended(d->places, name, NULL, &place);
+    int found = GPOINTER_TO_INT(place) - 1;
     g_autofree char *wanted = fold_name(name);
-    for (int exact = 1; exact >= 0; exact--) {
-        int found = -1;
-        for (int j = 0; j < d->width; j++) {
-            g_autofree char *own = exact ? NULL : fold_name(d->columns[j].name);
-            if (exact ? strcmp(name, d->columns[j].name) != 0 : strcmp(wanted, own) != 0)
-                continue;
-            if (found >= 0) {
-                fail(error, "%s: columns %d and %d both answer to the name \"%s\"; rename one",
-                     d->name, found + 1, j + 1, name);
-                return -1;
-            }
-            found = j;
+    for (int j = 0; !place && j < d->width; j++) {
+        g_autofree char *own = fold_name(d->columns[j].name);
+        if (exact ? strcmp(name, d->columns[j].name) != 0 : strcmp(wanted, own) != 0)
+            continue;
+        if (found >= 0) {
+            fail(error, "%s: columns %d and %d both answer to the name \"%s\"; rename one", d->name,
+                 found + 1, j + 1, name);
+            return -1;
         }
-        if (found >= 0)
-            return found;
+        found = j;
     }
-    return -1;
+    return found;
 }

@@ -11,7 +11,7 @@ typedef struct table_column {
     char *name;
     column_kind kind; /* as the first rows suggest */
     char *with_unit;  /* if most of its cells are numbers with a unit, one of those */
-    int trend;        /* of the first column only: 1 if it always rises, -1 if it always falls */
+    int trend;        /* for the first column: 1 if the sample only rises, -1 if it only falls */
     bool calendar;    /* its numbers could all be years, or dates like 20240131 */
     bool may_group;   /* 1,234 in this column is surely a whole number */
 } table_column;
@@ -24,6 +24,7 @@ typedef struct dialect {
     unsigned first_record; /* where in the sample the data starts */
     int width;
     table_column *columns;
+    GHashTable *places;     /* of the names, from 1; 0 for one that is repeated */
     bool tags_are_data;     /* most rows begin like #12 */
     bool may_give_size;     /* the first row could be the numbers of rows and columns */
     bool may_be_one_column; /* of numbers with decimal commas */
@@ -32,7 +33,7 @@ typedef struct dialect {
 /* Adds columns of numbers, without names. */
 bool dialect_add_columns(dialect *d, int64_t width, GError **error);
 void dialect_clear(dialect *d);
-char *default_name(int index);
+void dialect_name_column(dialect *d, int index, const char *name); /* null or empty: by its place */
 
 bool is_comment(const dialect *d, const char *text);
 bool marks_missing(const dialect *d, const char *text);

@@ -125,33 +125,26 @@ static bool counts_upward(const dialect *d, const line *l, const line *next)
     return fractions && run >= 3;
 }
 
-static bool ambiguous(const dialect *d, const line *l, const char *cause, GError **error)
-{
-    return fail(error,
-                "%s, line %" G_GINT64_FORMAT ": %s; use --header %" G_GINT64_FORMAT
-                " if it is the header, or --header no if the table has none",
-                d->name, l->number, cause, l->number);
-}
-
 /* Without a header, the first row and the line above it must not look like one. */
 static bool check_headless(const dialect *d, const line *above, const line *first, const line *next,
                            GError **error)
 {
     if (content_of(d, first).words > 0 || counts_upward(d, first, next))
-        return ambiguous(d, first, "this could be a header or a row of data", error);
+        return fail_at(error, d->name, first->number,
+                       "this could be a header or a row of data; use --header %" PRId64
+                       " if it is the header, or --header no if the table has none",
+                       first->number);
     if (!above || above->comment || d->separator == ' ')
         return true;
     if (d->separator == ',' && d->width == 2 && above->count == 1 && !strchr(first->text, '.'))
-        return fail(error,
-                    "%s, line %" G_GINT64_FORMAT ": this is one number with a decimal comma or two "
-                    "numbers; use --decimal , for one, or --header no for two",
-                    d->name, first->number);
+        return fail_at(error, d->name, first->number,
+                       "this is one number with a decimal comma or two "
+                       "numbers; use --decimal , for one, or --header no for two");
     if (above->filled > 1)
-        return fail(error,
-                    "%s, line %" G_GINT64_FORMAT ": this looks like a header, but it has %d names "
-                    "for %d columns; mend it, check --separator and --decimal, or use --header no "
-                    "to skip it",
-                    d->name, above->number, above->filled, d->width);
+        return fail_at(error, d->name, above->number,
+                       "this looks like a header, but it has %d names for %d columns; mend it, "
+                       "check --separator and --decimal, or use --header no to skip it",
+                       above->filled, d->width);
     return true;
 }
 
@@ -219,17 +212,12 @@ static char **names_by_flag(dialect *d, const GArray *lines, const char *flag, G
                        : l->count == d->width - 1 && d->separator == ' '  ? copy_cells(l, 1)
                                                                           : split_aligned(d, l);
         if (!names)
-            fail(error, "%s, line %" G_GINT64_FORMAT ": the header has %d names for %d columns",
-                 d->name, l->number, l->filled, d->width);
+            fail_at(error, d->name, l->number, "the header has %d names for %d columns", l->filled,
+                    d->width);
         return names;
     }
     fail(error, "%s: line %s is not among its first lines with text", d->name, flag);
     return NULL;
-}
-
-static bool names_rows(const char *name)
-{
-    return !*name || strcmp(name, "Unnamed: 0") == 0;
 }
 
 bool find_header(dialect *d, const GArray *lines, const char *flag, GError **error)
@@ -245,13 +233,12 @@ bool find_header(dialect *d, const GArray *lines, const char *flag, GError **err
     while (d->width > used_width(d) && (!names || d->width > count || !*names[d->width - 1]))
         d->width--;
     for (int j = 0; j < d->width; j++) {
-        table_column *c = &d->columns[j];
-        c->name = names && j < count && *names[j] ? g_strdup(names[j]) : default_name(j);
+        dialect_name_column(d, j, j < count ? names[j] : NULL);
         if (d->first_record == lines->len) /* the header was all that there was to judge by */
-            c->kind = NUMBERS;
-        if (j == 0 && names && count > 1 && names_rows(names[0]) &&
-            (c->kind == NUMBERS || c->kind == TEXT))
-            c->kind = ROW_NAMES;
+            d->columns[j].kind = NUMBERS;
     }
+    bool unnamed = count > 1 && (!*names[0] || strcmp(names[0], "Unnamed: 0") == 0);
+    if (unnamed && (d->columns->kind == NUMBERS || d->columns->kind == TEXT))
+        d->columns->kind = ROW_NAMES;
     return true;
 }

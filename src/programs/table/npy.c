@@ -68,27 +68,17 @@ bool npy_map(npy_array *array, int descriptor, const char *name, GError **error)
     return true;
 }
 
-void npy_unmap(npy_array *array)
-{
-    g_clear_pointer(&array->file, g_mapped_file_unref);
-}
-
-static bool holds_doubles(const npy_array *array)
-{
-    return array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped &&
-           (uintptr_t)array->data % sizeof(double) == 0;
-}
-
 const double *npy_doubles(const npy_array *array)
 {
-    return holds_doubles(array) ? (const void *)array->data : NULL;
+    bool plain = array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped;
+    return plain && (uintptr_t)array->data % sizeof(double) == 0 ? (const void *)array->data : NULL;
 }
 
 double npy_at(const npy_array *array, int64_t row, int64_t column)
 {
     int64_t index = row * array->row_stride + column * array->column_stride;
-    if (holds_doubles(array))
-        return ((const double *)(const void *)array->data)[index];
+    if (npy_doubles(array))
+        return npy_doubles(array)[index];
     const unsigned char *at = (const unsigned char *)array->data + index * array->bytes;
     bool big_endian = array->swapped == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
     union {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 typedef struct npy_array {
-    GMappedFile *file;
+    GMappedFile *file; /* the caller releases it */
     const char *data;
     int64_t rows, columns, row_stride, column_stride; /* strides count elements */
     char kind;                                        /* NumPy's: f, i, u or b */
@@ -17,7 +17,6 @@ typedef struct npy_array {
 bool is_npy(int descriptor);
 
 bool npy_map(npy_array *array, int descriptor, const char *name, GError **error);
-void npy_unmap(npy_array *array);
 double npy_at(const npy_array *array, int64_t row, int64_t column);
 
 /* The elements, if they are aligned doubles in this machine's byte order; otherwise null. */

@@ -15,18 +15,23 @@ static void free_field(void *item)
 
 plan *plan_new(void)
 {
-    plan *p = g_new0(plan, 1);
+    plan *p = g_rc_box_new0(plan);
     p->fields = g_ptr_array_new_with_free_func(free_field);
     p->left_out = g_string_new(NULL);
     return p;
 }
 
-void plan_free(plan *p)
+static void clear_plan(void *item)
 {
+    plan *p = item;
     g_ptr_array_unref(p->fields);
     g_string_free(p->left_out, TRUE);
     g_free(p->date_order);
-    g_free(p);
+}
+
+void plan_release(plan *p)
+{
+    g_rc_box_release_full(p, clear_plan);
 }
 
 field *plan_add(plan *p, const char *name, field_role role, int index)
@@ -80,27 +85,6 @@ void plan_leave_out(plan *p, const char *name, const char *reason)
     g_string_append_printf(p->left_out, "%s%s (%s)", p->left_out->len ? ", " : "", name, reason);
 }
 
-plan *plan_copy(const plan *p)
-{
-    plan *copy = plan_new();
-    copy->lags = p->lags;
-    copy->named = p->named;
-    copy->first_width = p->first_width;
-    copy->date_order = g_strdup(p->date_order);
-    for (unsigned i = 0; i < p->fields->len; i++) {
-        const field *f = field_at(p, i);
-        field *twin = plan_add(copy, f->name, f->role, f->first_index);
-        twin->logarithm = f->logarithm;
-        if (f->role != INPUT || !f->words)
-            continue;
-        field_use_words(twin);
-        twin->open = false;
-        for (unsigned w = 0; w < f->words->len; w++)
-            field_add_word(twin, f->words->pdata[w]);
-    }
-    return copy;
-}
-
 bool plan_agrees(const plan *chosen, const plan *settled)
 {
     unsigned matched = 0;
@@ -141,17 +125,10 @@ static bool bind_by_place(plan *p, const dialect *d, field_role last, GError **e
 
 static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **error)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    /* 0 marks a repeated name, which the slower search reports. */
-    for (int j = 0; j < d->width; j++)
-        g_hash_table_insert(
-            places, d->columns[j].name,
-            GINT_TO_POINTER(g_hash_table_contains(places, d->columns[j].name) ? 0 : j + 1));
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
-        f->index = f->role > last ? -1 : GPOINTER_TO_INT(g_hash_table_lookup(places, f->name)) - 1;
-        if (f->role <= last && f->index < 0 && (f->index = dialect_find(d, f->name, error)) < 0 &&
-            f->role != GROUP && f->role != WEIGHT)
+        f->index = f->role > last ? -1 : dialect_find(d, f->name, error);
+        if (f->role <= last && f->index < 0 && f->role != GROUP && f->role != WEIGHT)
             return fail(error, "%s has no column \"%s\", which the model needs", d->name, f->name);
     }
     return !*error;
@@ -159,8 +136,11 @@ static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **er
 
 bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 {
-    for (unsigned i = 0; i < p->fields->len; i++)
+    g_string_truncate(p->left_out, 0);
+    for (unsigned i = 0; i < p->fields->len; i++) {
         field_at(p, i)->missing = 0;
+        field_at(p, i)->literal = false; /* "NA" is by now among its words, or it is missing */
+    }
     g_autoptr(GError) ignored = NULL;
     bool by_name =
         d->has_header && (p->named || dialect_find(d, field_at(p, 0)->name, &ignored) >= 0);
@@ -239,11 +219,8 @@ void plan_expand(const plan *p, const double *values, double *inputs)
 
 void plan_describe_missing(const plan *p, GString *text)
 {
-    const char *comma = "";
-    for (unsigned i = 0; i < p->fields->len; i++)
-        if (field_at(p, i)->missing > 0) {
-            g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, comma, field_at(p, i)->name,
-                                   field_at(p, i)->missing);
-            comma = ", ";
-        }
+    for (unsigned i = 0, listed = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->missing > 0)
+            g_string_append_printf(text, "%s%s %" PRId64, listed++ ? ", " : "",
+                                   field_at(p, i)->name, field_at(p, i)->missing);
 }

@@ -31,11 +31,12 @@ typedef struct plan {
     GString *left_out;
 } plan;
 
+/* Its references are counted, so that several datasets can share it. */
 plan *plan_new(void);
-void plan_free(plan *p);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan, plan_free)
+void plan_release(plan *p);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan, plan_release)
 
-static inline field *field_at(const plan *p, unsigned i)
+static inline field *field_at(const plan *p, int64_t i)
 {
     return p->fields->pdata[i];
 }
@@ -56,9 +57,6 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error);
 /* For a saved model, whether or not it has metadata. */
 plan *plan_load(const bendfit_model *model, GError **error);
 char *plan_save(const plan *p);
-
-/* With its categories closed, and bound to no table. */
-plan *plan_copy(const plan *p);
 
 /* Whether a plan that was just chosen uses the same columns as a settled one. */
 bool plan_agrees(const plan *chosen, const plan *settled);

@@ -32,8 +32,7 @@ static bool unknown_column(const dialect *d, const char *flag, const char *name,
                   names->str, d->width > 20 ? ", ..." : "");
 }
 
-/* Each value is one name or a list with commas. Appends the columns to `order` unless it is null.
- */
+/* Each value is one name or a list with commas. Appends the columns to `order`, if given. */
 static bool mark(const dialect *d, const char *flag, char *const *values, int *marks, int bit,
                  GArray *order, GError **error)
 {
@@ -52,13 +51,9 @@ static bool mark(const dialect *d, const char *flag, char *const *values, int *m
     return !*error;
 }
 
-static const char *description(column_kind kind)
-{
-    static const char *const words[] = {
-        [NUMBERS] = "numbers", [TEXT] = "text",           [DATES] = "dates",
-        [TIMES] = "times",     [ROW_NAMES] = "row names", [NOTHING] = "empty"};
-    return words[kind];
-}
+static const char *const KIND_NAMES[] = {
+    [NUMBERS] = "numbers", [TEXT] = "text",           [DATES] = "dates",
+    [TIMES] = "times",     [ROW_NAMES] = "row names", [NOTHING] = "empty"};
 
 static bool add_target(plan *p, const dialect *d, int index, int marks, GError **error)
 {
@@ -74,7 +69,7 @@ static bool add_target(plan *p, const dialect *d, int index, int marks, GError *
         return fail(error,
                     "%s: the target \"%s\" is %s, and bendfit predicts numbers; name a column of "
                     "numbers with --target",
-                    d->name, c->name, description(c->kind));
+                    d->name, c->name, KIND_NAMES[c->kind]);
     plan_add(p, c->name, TARGET, index)->logarithm = marks & LOGARITHM;
     return true;
 }
@@ -84,9 +79,9 @@ static bool add_input(plan *p, const dialect *d, int index, int marks, GError **
     const table_column *c = &d->columns[index];
     bool asked = marks & (WANTED | CATEGORY), words = c->kind == TEXT || marks & CATEGORY;
     if (!words && c->kind != NUMBERS && !(asked && c->kind == ROW_NAMES)) {
-        plan_leave_out(p, c->name, description(c->kind));
+        plan_leave_out(p, c->name, KIND_NAMES[c->kind]);
         return !asked || misuse(error, "the input \"%s\" is %s, and not numbers", c->name,
-                                description(c->kind));
+                                KIND_NAMES[c->kind]);
     }
     if (words && marks & LOGARITHM)
         return misuse(error, "--log: \"%s\" holds categories", c->name);
@@ -131,29 +126,21 @@ static int default_target(const dialect *d, const int *marks, bool series)
 
 static bool check_plan(const plan *p, const dialect *d, bool first_is_free, GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int j = 0; j < d->width; j++) {
-        char *name = d->columns[j].name;
-        g_hash_table_insert(seen, name,
-                            GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(seen, name)) + 1));
-    }
     for (unsigned i = 0; i < p->fields->len; i++)
-        if (GPOINTER_TO_INT(g_hash_table_lookup(seen, field_at(p, i)->name)) > 1)
-            return dialect_find(d, field_at(p, i)->name, error) >= 0;
+        if (dialect_find(d, field_at(p, i)->name, error) < 0) /* then the name is repeated */
+            return false;
     if (p->lags && (plan_count(p, TARGET) > 1 || plan_count(p, INPUT) + plan_count(p, GROUP) > 0))
         return misuse(error,
                       "--lags predicts one column from its own past, without --inputs or --group");
     if (p->lags && plan_find(p, DATE) < 0 && first_is_free && d->columns->trend < 0)
         return fail(error,
-                    "%s: the column \"%s\" runs backwards, and is not dates that bendfit can read; "
-                    "put the oldest "
-                    "row first, or --ignore the column if it is",
+                    "%s: the column \"%s\" runs backwards, and is not dates that bendfit can "
+                    "read; put the oldest row first, or --ignore the column if it is",
                     d->name, d->columns->name);
     if (p->lags && first_is_free && d->may_be_one_column && d->columns->trend == 0)
         return fail(error,
                     "%s: each row is one number with a decimal comma, or two numbers; use "
-                    "--decimal , for one, "
-                    "or --separator , for two",
+                    "--decimal , for one, or --separator , for two",
                     d->name);
     if (plan_count(p, WEIGHT) > 1 || plan_count(p, GROUP) > 1)
         return misuse(error, "--weight and --group each take one column");
@@ -184,13 +171,12 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
         g_array_append_val(targets, index);
         marks[index] |= TARGETED;
     }
+    const int *targeted = (void *)targets->data, *wanted = (void *)inputs->data;
     for (unsigned i = 0; i < targets->len; i++)
-        add_target(p, d, g_array_index(targets, int, i), marks[g_array_index(targets, int, i)],
-                   error);
+        add_target(p, d, targeted[i], marks[targeted[i]], error);
     for (unsigned i = 0; i < inputs->len; i++)
-        if (!(marks[g_array_index(inputs, int, i)] & IGNORED))
-            add_input(p, d, g_array_index(inputs, int, i), marks[g_array_index(inputs, int, i)],
-                      error);
+        if (!(marks[wanted[i]] & IGNORED))
+            add_input(p, d, wanted[i], marks[wanted[i]], error);
     for (int j = 0; j < d->width; j++)
         add_other(p, d, j, marks[j], flags, error);
     return !*error && check_plan(p, d, marks[0] == 0, error) ? g_steal_pointer(&p) : NULL;

@@ -31,11 +31,10 @@ void records_close(records *file)
 
 static bool not_text(const records *file, GError **error)
 {
-    return fail(error,
-                "%s, line %" G_GINT64_FORMAT ": this is not %s; save the table as CSV in UTF-8, or "
-                "name its encoding, as in --encoding windows-1252 or --encoding utf-16",
-                file->name, file->next_line,
-                file->encoded ? "text in that encoding" : "UTF-8 text");
+    return fail_at(error, file->name, file->next_line,
+                   "this is not %s; save the table as CSV in UTF-8, or "
+                   "name its encoding, as in --encoding windows-1252 or --encoding utf-16",
+                   file->encoded ? "text in that encoding" : "UTF-8 text");
 }
 
 /* Moves the unread text to the front, and reads more after it. */
@@ -45,10 +44,9 @@ static bool refill(records *file, GError **error)
     memmove(file->buffer, file->buffer + file->start, file->end);
     file->start = 0;
     if (file->end > MAX_LINE_BYTES)
-        return fail(error,
-                    "%s, line %" G_GINT64_FORMAT ": the line is longer than the limit of %d bytes, "
-                    "or a quote is never closed",
-                    file->name, file->next_line, MAX_LINE_BYTES);
+        return fail_at(error, file->name, file->next_line,
+                       "the line is longer than the limit of %d bytes, or a quote is never closed",
+                       MAX_LINE_BYTES);
     if (file->end > file->size / 2)
         file->buffer = g_realloc(file->buffer, (file->size *= 2) + 1);
     g_autoptr(GError) cause = NULL;
@@ -113,8 +111,7 @@ bool records_next(records *file, record *out, GError **error)
         if (!is_utf8(text, (size_t)(end - text)))
             return not_text(file, error);
         if (quoted)
-            return fail(error, "%s, line %" G_GINT64_FORMAT ": a quote is never closed", file->name,
-                        file->next_line);
+            return fail_at(error, file->name, file->next_line, "a quote is never closed");
         if (text == limit)
             return false;
         *out = (record){text, file->next_line};

@@ -64,7 +64,7 @@ static bool sums_up(const row_store *r, const dialect *d, const plan *p, int64_t
 {
     int64_t width = p->fields->len, matched = 0;
     for (int64_t j = 0; j < width && r->count > 4 && d->columns->kind != NUMBERS; j++) {
-        if (field_at(p, (unsigned)j)->words || field_at(p, (unsigned)j)->index < 0)
+        if (field_at(p, j)->words || field_at(p, j)->index < 0)
             continue;
         double own = r->values[row * width + j], sum = -own;
         for (int64_t i = 0; i < r->count; i++)
@@ -89,13 +89,12 @@ bool check_end_rows(const row_store *r, const dialect *d, const plan *p, GError 
 {
     bool last = r->total_line == r->last_line || sums_up(r, d, p, r->count - 1);
     if (last || sums_up(r, d, p, 0))
-        return fail(error,
-                    "%s, line %" G_GINT64_FORMAT ": the %s row seems to sum up the others; "
-                    "delete it, or begin it with \"# \"",
-                    r->name, last ? r->last_line : r->first_line, last ? "last" : "first");
+        return fail_at(error, r->name, last ? r->last_line : r->first_line,
+                       "the %s row seems to sum up the others; "
+                       "delete it, or begin it with \"# \"",
+                       last ? "last" : "first");
     return !first_row_gives_size(r, d, p) ||
-           fail(error,
-                "%s, line %" G_GINT64_FORMAT ": the first row seems to give the table's size; "
-                "delete it, or use --header no if it is data",
-                r->name, r->first_line);
+           fail_at(error, r->name, r->first_line,
+                   "the first row seems to give the table's size; "
+                   "delete it, or use --header no if it is data");
 }

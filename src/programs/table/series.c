@@ -17,9 +17,7 @@ typedef struct entry {
 static const char *word_at(const plan *p, field_role role, const double *row)
 {
     int i = plan_find(p, role);
-    return i >= 0 && field_at(p, (unsigned)i)->index >= 0
-               ? field_at(p, (unsigned)i)->words->pdata[(int)row[i]]
-               : NULL;
+    return i >= 0 && field_at(p, i)->index >= 0 ? field_at(p, i)->words->pdata[(int)row[i]] : NULL;
 }
 
 static bool read_entry(const char *name, const plan *p, const double *row, entry *e, GError **error)
@@ -28,7 +26,7 @@ static bool read_entry(const char *name, const plan *p, const double *row, entry
     moment clock = {0};
     bool bad_date = date && (!read_moment(date, &e->when) || !e->when.year);
     if (bad_date || (date && time && (!read_moment(time, &clock) || clock.year)))
-        return fail(error, "%s, row %" G_GINT64_FORMAT ": \"%s\" is not a %s", name, e->row + 1,
+        return fail(error, "%s, row %" PRId64 ": \"%s\" is not a %s", name, e->row + 1,
                     bad_date ? date : time, bad_date ? "date" : "time of day");
     e->when.seconds += clock.seconds;
     e->value = row[0];
@@ -51,17 +49,16 @@ static bool find_times(const char *name, const plan *p, entry *entries, int64_t 
         month_first = strcmp(p->date_order, "mdy") == 0;
     else if (doubtful && day_first == month_first)
         return fail(error,
-                    "%s, row %" G_GINT64_FORMAT
-                    ", column %s: %d/%d/%d may have the day or the month "
+                    "%s, row %" PRId64 ", column %s: %d/%d/%d may have the day or the month "
                     "first; say which with --date-order dmy or --date-order mdy",
-                    name, doubtful->row + 1, field_at(p, (unsigned)plan_find(p, DATE))->name,
+                    name, doubtful->row + 1, field_at(p, plan_find(p, DATE))->name,
                     doubtful->when.day, doubtful->when.month, doubtful->when.year);
     for (entry *e = entries; e < entries + count; e++) {
         if (month_first && e->when.swappable)
             e->when = (moment){e->when.year, e->when.day, e->when.month, e->when.seconds, false};
         if (isnan(e->seconds = moment_seconds(e->when)))
-            return fail(error, "%s, row %" G_GINT64_FORMAT ": there is no day %d in month %d of %d",
-                        name, e->row + 1, e->when.day, e->when.month, e->when.year);
+            return fail(error, "%s, row %" PRId64 ": there is no day %d in month %d of %d", name,
+                        e->row + 1, e->when.day, e->when.month, e->when.year);
     }
     return true;
 }
@@ -133,9 +130,8 @@ static bool put_in_order(series *s, const char *name, const plan *p, entry *entr
             g_autofree char *date =
                 format_seconds(entries[i].seconds, entries[i].when.seconds != 0);
             return fail(error,
-                        "%s: rows %" G_GINT64_FORMAT " and %" G_GINT64_FORMAT
-                        " both have the date %s, "
-                        "and a series has one value for each",
+                        "%s: rows %" PRId64 " and %" PRId64 " both have the date %s, and a series "
+                        "has one value for each",
                         name, entries[i - 1].row + 1, entries[i].row + 1, date);
         }
     find_steps(s, entries);

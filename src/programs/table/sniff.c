@@ -28,24 +28,17 @@ static GPtrArray *body_of(const GArray *lines)
     return body;
 }
 
-static int count_of(const GPtrArray *body, unsigned i)
-{
-    return ((const line *)body->pdata[i])->count;
-}
-
-/* The commonest, and of equally common ones the latest. */
+/* The commonest number of cells, and of equally common ones the latest. */
 static int usual_count(const GPtrArray *body)
 {
-    int best = 0;
-    unsigned most = 0;
-    for (unsigned i = 0; i < body->len && most <= body->len / 2; i++) {
-        unsigned same = 0;
-        for (unsigned k = 0; k < body->len; k++)
-            same += count_of(body, k) == count_of(body, i);
-        if (same >= most) {
-            most = same;
-            best = count_of(body, i);
-        }
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    int best = 0, most = 0;
+    for (unsigned i = 0; i < body->len; i++) {
+        int count = ((const line *)body->pdata[i])->count;
+        int times = GPOINTER_TO_INT(g_hash_table_lookup(seen, GINT_TO_POINTER(count))) + 1;
+        g_hash_table_insert(seen, GINT_TO_POINTER(count), GINT_TO_POINTER(times));
+        best = times >= most ? count : best;
+        most = MAX(most, times);
     }
     return best;
 }
@@ -149,7 +142,6 @@ static bool find_mark(dialect *d, const GArray *lines, GError **error)
         bool points_in_doubt = point_in_doubt(d, lines, j);
         for (unsigned i = d->first_record; d->columns[j].kind == NUMBERS && i < lines->len; i++) {
             const line *l = &g_array_index(lines, line, i);
-
             if (!l->comment && j < l->count && weigh_cell(l->cells[j], &columns[j]) && !doubtful &&
                 (points_in_doubt || strchr(l->cells[j], ','))) {
                 doubtful = l;
@@ -166,7 +158,7 @@ static bool find_mark(dialect *d, const GArray *lines, GError **error)
         return true;
     return fail(
         error,
-        "%s, line %" G_GINT64_FORMAT ", column %d (%s): \"%s\" is ambiguous: it may have three "
+        "%s, line %" PRId64 ", column %d (%s): \"%s\" is ambiguous: it may have three "
         "decimals, or be in the thousands; give the decimal mark with --decimal . or --decimal ,",
         d->name, doubtful->number, doubtful_index + 1, d->columns[doubtful_index].name,
         doubtful->cells[doubtful_index]);

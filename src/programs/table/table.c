@@ -15,7 +15,7 @@ static bool open_array(table *t, int descriptor, GError **error)
         !dialect_add_columns(&t->dialect, t->array.columns, error))
         return false;
     for (int j = 0; j < t->dialect.width; j++)
-        t->dialect.columns[j].name = default_name(j);
+        dialect_name_column(&t->dialect, j, NULL);
     return true;
 }
 
@@ -57,7 +57,7 @@ table *table_open(const char *path, const table_flags *flags, GError **error)
 void table_free(table *t)
 {
     dialect_clear(&t->dialect);
-    npy_unmap(&t->array);
+    g_clear_pointer(&t->array.file, g_mapped_file_unref);
     records_close(&t->file);
     cells_clear(&t->row);
     g_clear_pointer(&t->sample, g_array_unref);
@@ -75,7 +75,7 @@ bool table_fail(const table *t, int index, GError **error, const char *format, .
     g_autofree char *name = index < t->dialect.width
                                 ? g_strdup_printf(" (%s)", t->dialect.columns[index].name)
                                 : g_strdup("");
-    return fail(error, "%s, %s %" G_GINT64_FORMAT ", column %d%s: %s", t->name,
+    return fail(error, "%s, %s %" PRId64 ", column %d%s: %s", t->name,
                 t->array.data ? "row" : "line", t->line, index + 1, name, cause);
 }
 
@@ -100,27 +100,26 @@ bool table_next(table *t, GError **error)
         t->rows_read += t->line <= t->array.rows;
         return t->line <= t->array.rows;
     }
+    const dialect *d = &t->dialect;
     record next;
     while (next_record(t, &next, error)) {
-        bool comment = is_comment(&t->dialect, next.text),
-             tag = comment && g_ascii_isalnum(next.text[1]);
-        bool quoted_gap = t->dialect.width == 1 &&
-                          strcmp(next.text, "\"\"") == 0; /* a missing value, not a blank line */
+        bool comment = is_comment(d, next.text), tag = comment && g_ascii_isalnum(next.text[1]);
+        bool quoted_gap = d->width == 1 && strcmp(next.text, "\"\"") == 0; /* a missing value */
         t->line = next.line;
-        cells_split(&t->row, next.text, t->dialect.separator);
+        cells_split(&t->row, next.text, d->separator);
         /* "#12" may well be the name of a row. */
-        if (comment && !(tag && fits(t) && t->dialect.columns[0].kind != NUMBERS)) {
+        if (comment && !(tag && fits(t) && d->columns[0].kind != NUMBERS)) {
             t->skipped_lines++;
         } else if (t->row.filled == 0 && !quoted_gap) {
             t->empty_rows += t->row.count > 1;
         } else if (strcmp(t->row.items[0], "\x1a") != 0) {
             t->rows_read++;
             return fits(t) ||
-                   table_fail(t, MIN(t->row.count, t->dialect.width), error,
+                   table_fail(t, MIN(t->row.count, d->width), error,
                               "this row has %d cell%s and the table has %d columns; mend the row, "
                               "begin it with # if it is a note, or say how to read the file with "
                               "--separator, --decimal or --header",
-                              t->row.count, plural(t->row.count), t->dialect.width);
+                              t->row.count, plural(t->row.count), d->width);
         }
     }
     return false;
@@ -129,16 +128,14 @@ bool table_next(table *t, GError **error)
 static bool refuse_number(const table *t, int index, const char *text, GError **error)
 {
     if (is_number(text) && strpbrk(text, ".,"))
-        return table_fail(
-            t, index, error,
-            "\"%.40s\" is ambiguous where the decimal mark seems to be \"%c\"; mend the "
-            "cell, or give the mark with --decimal . or --decimal ,",
-            text, t->dialect.mark);
-    return table_fail(
-        t, index, error,
-        "\"%.40s\" is not a finite number; mend the cell, name it with --missing if it "
-        "marks a missing value, or use --categories or --ignore for the column",
-        text);
+        return table_fail(t, index, error,
+                          "\"%.40s\" is ambiguous where the decimal mark seems to be \"%c\"; mend "
+                          "the cell, or give the mark with --decimal . or --decimal ,",
+                          text, t->dialect.mark);
+    return table_fail(t, index, error,
+                      "\"%.40s\" is not a finite number; mend the cell, name it with --missing "
+                      "if it marks a missing value, or use --categories or --ignore for the column",
+                      text);
 }
 
 bool table_number(table *t, int index, double *value, GError **error)

@@ -64,7 +64,7 @@ static void add_entries(GArray *all, const GOptionEntry *entries)
         g_array_append_val(all, *entries);
 }
 
-static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
+static void add_library_entries(GArray *all, int groups)
 {
     bendfit_option option;
     for (int i = 0; i < MAX_OPTIONS && bendfit_option_at(i, &option); i++) {
@@ -76,9 +76,8 @@ static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
         g_autofree char *help =
             is_switch ? g_strconcat("do without ", option.help, NULL)
                       : g_strdup_printf("%s (default: %s)", option.help, option.fallback);
-        GOptionEntry entry = TEXT_FLAG(g_string_chunk_insert(texts, name), 0, &given.options[i],
-                                       g_string_chunk_insert(texts, option.values),
-                                       g_string_chunk_insert(texts, help));
+        GOptionEntry entry = TEXT_FLAG(g_intern_string(name), 0, &given.options[i],
+                                       g_intern_string(option.values), g_intern_string(help));
         if (is_switch)
             entry = (GOptionEntry)SWITCH_FLAG(entry.long_name, &switched_off[i], entry.description);
         if (i == option_index("log")) /* it names columns, as the column flags do */
@@ -88,14 +87,14 @@ static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
     }
 }
 
-static GArray *entries_of(const command *c, GStringChunk *texts)
+static GArray *entries_of(const command *c)
 {
     GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     add_entries(all, c->flags);
     for (size_t i = 0; i < G_N_ELEMENTS(LONE_ENTRIES); i++)
         add_entries(all, c->groups & LONE_ENTRIES[i].group ? LONE_ENTRIES[i].entries : NULL);
     add_entries(all, c->groups & COLUMN_FLAGS ? COLUMN_ENTRIES : NULL);
-    add_library_entries(all, c->groups, texts);
+    add_library_entries(all, c->groups);
     add_entries(all, c->groups & TABLE_FLAGS ? TABLE_ENTRIES : NULL);
     return all;
 }
@@ -133,8 +132,7 @@ static void print_flags(const GArray *entries, const char *format)
 
 static void parse(const char *program, const command *c, int argc, char **argv)
 {
-    GStringChunk *texts = g_string_chunk_new(4096);
-    g_autoptr(GArray) entries = entries_of(c, texts);
+    g_autoptr(GArray) entries = entries_of(c);
     gboolean help = FALSE;
     GOptionEntry others[] = {LIST_FLAG(G_OPTION_REMAINING, &given.operands, NULL, NULL),
                              {"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL},
@@ -153,13 +151,14 @@ static void parse(const char *program, const command *c, int argc, char **argv)
         output_close(stdout);
         exit(0);
     }
-    g_string_chunk_free(texts);
 }
 
 static void check_arguments(const char *program, const command *c)
 {
     int count = given.operands ? (int)g_strv_length(given.operands) : 0;
-    if (count < c->least_operands || count > c->most_operands)
+    g_auto(GStrv) words = g_strsplit(c->operands, " ", -1);
+    int most = (int)g_strv_length(words);
+    if (count > most || (count < most && *words[count] != '['))
         die(EXIT_USAGE, "usage: %s %s %s [FLAGS]; see %s %s --help", program, c->name, c->operands,
             program, c->name);
     if (given.json && given.csv)
@@ -189,17 +188,15 @@ static void print_overview(FILE *out, const char *program, const char *summary,
 
 static void print_manual(const char *program, const char *summary, const command *const *commands)
 {
-    GStringChunk *texts = g_string_chunk_new(4096);
     printf(
         ".TH %s 1 \"\" \"bendfit %s\"\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n.B %s\nCOMMAND [FLAGS]\n",
         program, bendfit_version(), program, summary, program);
     for (; *commands; commands++) {
-        g_autoptr(GArray) entries = entries_of(*commands, texts);
+        g_autoptr(GArray) entries = entries_of(*commands);
         printf(".SH %s %s\n%s\n", (*commands)->name, (*commands)->operands, (*commands)->summary);
         print_flags(entries, "man");
     }
     printf(".SH EXIT STATUS\n0 for success, 1 for bad data or a failed fit, 2 for bad usage.\n");
-    g_string_chunk_free(texts);
 }
 
 static void print_version(const char *program)

@@ -46,10 +46,10 @@ typedef struct arguments {
 } arguments;
 
 typedef struct command {
-    const char *name, *operands, *summary;
-    int least_operands, most_operands, groups;
-    const GOptionEntry *flags; /* its own; may be null */
+    const char *name, *operands, *summary; /* operands: a word for each, [OPTIONAL] in brackets */
+    const GOptionEntry *flags;             /* its own; may be null */
     void (*run)(const arguments *args);
+    int groups;
 } command;
 
 /* A program's whole main function. The list of commands ends with null. */
@@ -65,24 +65,14 @@ void apply_options(bendfit_context *context, const arguments *args, const char *
 /* Prints the result as --json asks, or as text; with --csv, only that member, a table. */
 void print_result(const arguments *args, json_t *result, const char *member);
 
-/* A flag that takes text, which GLib must leave as it is. */
-#define TEXT_FLAG(name, letter, place, value, help)                \
-    {                                                              \
-        name, letter, 0, G_OPTION_ARG_FILENAME, place, help, value \
+#define FLAG(name, letter, type, place, value, help) \
+    {                                                \
+        name, letter, 0, type, place, help, value    \
     }
-#define LIST_FLAG(name, place, value, help)                         \
-    {                                                               \
-        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, value \
-    }
-#define COUNT_FLAG(name, place, help)                  \
-    {                                                  \
-        name, 0, 0, G_OPTION_ARG_INT, place, help, "N" \
-    }
-#define NUMBER_FLAG(name, place, help)                    \
-    {                                                     \
-        name, 0, 0, G_OPTION_ARG_DOUBLE, place, help, "X" \
-    }
-#define SWITCH_FLAG(name, place, help)                   \
-    {                                                    \
-        name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL \
-    }
+#define COUNT_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_INT, place, "N", help)
+#define NUMBER_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_DOUBLE, place, "X", help)
+#define SWITCH_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_NONE, place, NULL, help)
+
+/* GLib leaves text as it is only if it takes it for a file's name. */
+#define TEXT_FLAG(name, letter, ...) FLAG(name, letter, G_OPTION_ARG_FILENAME, __VA_ARGS__)
+#define LIST_FLAG(name, ...) FLAG(name, 0, G_OPTION_ARG_FILENAME_ARRAY, __VA_ARGS__)

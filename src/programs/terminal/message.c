@@ -37,29 +37,15 @@ bool set_error(GError **error, int status, const char *format, ...)
     return false;
 }
 
-G_GNUC_PRINTF(2, 0) static void say(const char *prefix, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *safe = printable(text);
-    progress_clear();
-    fprintf(stderr, "%s%s\n", prefix, safe);
-}
-
 void note(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-}
-
-void die(int status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say("error: ", format, arguments);
-    va_end(arguments);
-    exit(status);
+    g_autofree char *safe = printable(text);
+    progress_clear();
+    fprintf(stderr, "%s\n", safe);
 }
 
 void check_error(const GError *error)

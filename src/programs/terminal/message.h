@@ -4,6 +4,7 @@
 #include "bendfit.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <stdbool.h>
 
 enum { EXIT_DATA = 1, EXIT_USAGE = 2 };
@@ -12,9 +13,11 @@ enum { EXIT_DATA = 1, EXIT_USAGE = 2 };
 G_GNUC_PRINTF(3, 4) bool set_error(GError **error, int status, const char *format, ...);
 #define fail(error, ...) set_error(error, EXIT_DATA, __VA_ARGS__)
 #define misuse(error, ...) set_error(error, EXIT_USAGE, __VA_ARGS__)
+#define fail_at(error, file, line, format, ...) \
+    fail(error, "%s, line %" PRId64 ": " format, file, line, ##__VA_ARGS__)
 
 G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
-G_GNUC_PRINTF(2, 3) G_GNUC_NORETURN void die(int status, const char *format, ...);
+#define die(status, ...) (note("error: " __VA_ARGS__), exit(status))
 
 /* Both end the program on an error. */
 void check_error(const GError *error);

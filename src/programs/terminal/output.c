@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bendfit_context *context;
 static bendfit_file current;
 
 static bool is_standard(const char *path)
@@ -22,16 +23,10 @@ static bool same_file(const char *path, const char *other)
     return known && S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static void close_current(bool keep)
-{
-    g_autoptr(bendfit_context) context = new_context();
-    check(context, bendfit_close_file(context, &current, keep));
-}
-
 static void discard_current(void)
 {
     if (current.stream)
-        close_current(false);
+        bendfit_close_file(context, &current, false);
 }
 
 void output_check(const char *path, const char *const *keep)
@@ -55,7 +50,7 @@ FILE *output_open(const char *path)
 {
     if (is_standard(path))
         return stdout;
-    g_autoptr(bendfit_context) context = new_context();
+    context = context ? context : new_context();
     check(context, bendfit_open_file(context, path, &current));
     atexit(discard_current);
     return current.stream;
@@ -64,7 +59,7 @@ FILE *output_open(const char *path)
 void output_close(FILE *file)
 {
     if (file != stdout)
-        close_current(true);
+        check(context, bendfit_close_file(context, &current, true));
     else if (fflush(file) != 0 || ferror(file))
         die(EXIT_DATA, "cannot write the output: %s", g_strerror(errno));
 }

@@ -86,9 +86,8 @@ static void free_line(void *line)
     g_string_free(line, TRUE);
 }
 
-void print_table(FILE *out, const json_t *rows)
+static void print_table(FILE *out, const json_t *rows)
 {
-    progress_clear();
     size_t count = json_array_size(rows);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(free_line);
     for (size_t i = 0; i <= count; i++)

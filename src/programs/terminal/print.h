@@ -22,7 +22,6 @@ void print_json(FILE *out, const json_t *value);
 void print_report(FILE *out, json_t *report);
 
 /* The columns are the members of the first row. */
-void print_table(FILE *out, const json_t *rows);
 void print_csv(FILE *out, const json_t *rows);
 
 /* One CSV cell that a spreadsheet will take for text. */
