@@ -152,11 +152,14 @@ def test_a_picture_of_a_million_rows_is_small(bendfit):
     [
         (("fit",), "usage"),
         (("fit", "data.csv", "--hiden", 3), "the nearest is --hidden"),
+        (("fit", "data.csv", "--batch_size=3"), "the nearest is --batch-size;"),
         (("fit", "data.csv", "--hidden", "many"), "hidden"),
         (("fit", "data.csv", "--target", "z"), "it has a, b, y"),
         (("fit", "data.csv", "--solver", "lm", "--momentum", 0.9), "no use"),
         (("fit", "data.csv", "-o", "./data.csv"), "would destroy"),
         (("fit", "data.csv", "--plot", "data.csv"), "would destroy"),
+        (("sweep", "data.csv", "--folds", 1), "--folds takes at least 2"),
+        (("compare", "data.csv", "--folds", 1), "--folds takes at least 2"),
         (("predict", "m.json", "data.csv", "-o", "data.csv"), "would destroy"),
         (("predict", "m.json", "data.csv", "--interval", 95), "between 0 and 1"),
     ],
@@ -202,6 +205,17 @@ def test_a_full_disk_damages_nothing(bendfit, table, words):
         assert subprocess.run([bendfit.path, *words], stdout=full, stderr=full).returncode == 1
 
 
+def test_a_named_pipe_is_opened_once(bendfit, table):
+    bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
+    os.mkfifo("pipe")
+    process = subprocess.Popen([bendfit.path, "predict", "m.json", "data.csv", "-o", "pipe"])
+    try:
+        assert Path("pipe").read_text() == bendfit("predict", "m.json", "data.csv").stdout
+        assert process.wait() == 0
+    finally:
+        process.kill()
+
+
 def test_a_closed_pipe_is_no_success(bendfit, table):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
     reader, writer = os.pipe()
@@ -212,21 +226,15 @@ def test_a_closed_pipe_is_no_success(bendfit, table):
     )
 
 
+def start_adam(bendfit, *flags, stderr=None):
+    """A fit that runs beside the test, and saves m.json."""
+    words = ["fit", "data.csv", "-o", "m.json", "--solver", "adam", *flags]
+    return subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL, stderr=stderr)
+
+
 def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
     bendfit("fit", "data.csv", "-o", "m.json", *QUICK)
-    words = [
-        "fit",
-        "data.csv",
-        "-o",
-        "m.json",
-        "--solver",
-        "adam",
-        "--hidden",
-        "30000",
-        "--epochs",
-        "0",
-    ]
-    process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL)
+    process = start_adam(bendfit, "--hidden", "30000", "--epochs", "0")
     while process.poll() is None and not any(
         p.stat().st_size for p in Path().glob("*.tmp") if p.exists()
     ):
@@ -238,19 +246,7 @@ def test_a_kill_during_saving_leaves_the_old_model(bendfit, table):
 
 def test_the_bar_shows_on_a_terminal_and_ctrl_c_keeps_the_model(bendfit, table):
     ours, theirs = pty.openpty()
-    words = [
-        "fit",
-        "data.csv",
-        "-o",
-        "m.json",
-        "--solver",
-        "adam",
-        "--epochs",
-        "1e12",
-        "--time-limit",
-        "60",
-    ]
-    process = subprocess.Popen([bendfit.path, *words], stdout=subprocess.DEVNULL, stderr=theirs)
+    process = start_adam(bendfit, "--epochs", "1e12", "--time-limit", "60", stderr=theirs)
     screen = b""
     while b"s left" not in screen:
         screen += os.read(ours, 4096)

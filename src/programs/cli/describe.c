@@ -3,17 +3,27 @@
 
 enum { MOST_PRINTED_TERMS = 200 };
 
+static char *describe_committee(const bendfit_model *model)
+{
+    int count = 0, networks = 0;
+    for (const bendfit_model *member; (member = bendfit_model_member(model, count, NULL)); count++)
+        networks += strcmp(bendfit_model_shape(member).family, "network") == 0;
+    return g_strdup_printf("committee of %d %s", count, networks == count ? "networks" : "models");
+}
+
 char *describe_shape(const bendfit_model *model)
 {
     bendfit_shape shape = bendfit_model_shape(model);
-    if (shape.basis)
-        return g_strdup_printf("linear, %s:%" G_GINT64_FORMAT, shape.basis, shape.order);
-    if (!shape.activation)
-        return g_strdup_printf("kernel, %" G_GINT64_FORMAT " centres", shape.terms);
+    if (strcmp(shape.family, "committee") == 0)
+        return describe_committee(model);
+    if (strcmp(shape.family, "linear") == 0)
+        return g_strdup_printf("linear, %s:%" PRId64, shape.basis, shape.order);
+    if (strcmp(shape.family, "kernel") == 0)
+        return g_strdup_printf("kernel, %" PRId64 " centres", shape.terms);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "network, %" G_GINT64_FORMAT, shape.inputs);
+    g_string_printf(text, "network, %" PRId64, shape.inputs);
     for (int l = 0; l <= shape.layers; l++)
-        g_string_append_printf(text, "-%" G_GINT64_FORMAT,
+        g_string_append_printf(text, "-%" PRId64,
                                l < shape.layers ? shape.hidden[l] : shape.outputs);
     g_string_append_printf(text, ", %s", shape.activation);
     return g_string_free(text, FALSE);
@@ -60,11 +70,9 @@ static void add_coefficients(json_t *description, bendfit_context *context,
                                             bendfit_into(values, shape.terms, shape.outputs)));
     json_t *terms = json_array(), *coefficients = json_array();
     for (int64_t t = 0; t < shape.terms; t++) {
-        json_t *list = shape.outputs > 1 ? json_array() : coefficients;
-        for (int64_t k = 0; k < shape.outputs; k++)
-            json_array_append_new(list, number(values[t * shape.outputs + k]));
-        if (shape.outputs > 1)
-            json_array_append_new(coefficients, list);
+        const double *row = values + t * shape.outputs;
+        json_array_append_new(coefficients,
+                              shape.outputs > 1 ? number_list(row, shape.outputs) : number(*row));
         json_array_append_new(terms, term_name(model, shape, t));
     }
     json_object_set_new(description, "terms", terms);
@@ -153,13 +161,17 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
     }
 }
 
+double rmse_standard_error(const bendfit_score *score)
+{
+    return score->held_out_mse == 0 ? 0 : score->standard_error / (2 * sqrt(score->held_out_mse));
+}
+
 void put_score(json_t *row, const bendfit_score *score)
 {
-    double rmse = sqrt(score->held_out_mse);
     put_number(row, "parameters", round(score->parameters));
     put_number(row, "train_rmse", sqrt(score->train_mse));
-    put_number(row, "held_out_rmse", rmse);
-    put_number(row, "standard_error", rmse == 0 ? 0 : score->standard_error / (2 * rmse));
+    put_number(row, "held_out_rmse", sqrt(score->held_out_mse));
+    put_number(row, "standard_error", rmse_standard_error(score));
     put_number(row, "updates", round(score->updates));
     put_number(row, "seconds", score->seconds);
 }

@@ -23,9 +23,8 @@ static char *choose_name(const char *model_path)
                                       G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
         die(EXIT_USAGE,
             "--name takes a letter followed by up to 39 letters, digits and underscores");
-    g_autofree char *stem = g_path_get_basename(name                                 ? name
-                                                : output && strcmp(output, "-") != 0 ? output
-                                                                                     : model_path);
+    const char *path = output && strcmp(output, "-") != 0 ? output : model_path;
+    g_autofree char *stem = g_path_get_basename(name ? name : path);
     if (strrchr(stem, '.'))
         *strrchr(stem, '.') = '\0';
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
@@ -39,11 +38,8 @@ static void run(const arguments *args)
     output_check(output, (const char *[]){args->operands[0], ""});
     g_autoptr(bendfit_context) context = new_context();
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
-    bendfit_shape shape = bendfit_model_shape(model);
-    g_autofree double *parameters = g_new(double, shape.parameters);
-    check(context, bendfit_get_parameters(context, model, parameters, shape.parameters));
     FILE *out = output_open(output);
-    writer->write(out, &(exported){model, shape, parameters, prefix});
+    export_model(out, writer, model, prefix);
     output_close(out);
 }
 
@@ -55,5 +51,4 @@ static const GOptionEntry flags[] = {
     {0}};
 
 const command export_command = {
-    "export", "MODEL", "Write a model as C, Fortran or ONNX that needs no library.", 1, 1, 0,
-    flags,    run};
+    "export", "MODEL", "Write a model as C, Fortran or ONNX that needs no library.", flags, run, 0};

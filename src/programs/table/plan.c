@@ -15,18 +15,23 @@ static void free_field(void *item)
 
 plan *plan_new(void)
 {
-    plan *p = g_new0(plan, 1);
+    plan *p = g_rc_box_new0(plan);
     p->fields = g_ptr_array_new_with_free_func(free_field);
     p->left_out = g_string_new(NULL);
     return p;
 }
 
-void plan_free(plan *p)
+static void clear_plan(void *item)
 {
+    plan *p = item;
     g_ptr_array_unref(p->fields);
     g_string_free(p->left_out, TRUE);
     g_free(p->date_order);
-    g_free(p);
+}
+
+void plan_release(plan *p)
+{
+    g_rc_box_release_full(p, clear_plan);
 }
 
 field *plan_add(plan *p, const char *name, field_role role, int index)
@@ -80,27 +85,6 @@ void plan_leave_out(plan *p, const char *name, const char *reason)
     g_string_append_printf(p->left_out, "%s%s (%s)", p->left_out->len ? ", " : "", name, reason);
 }
 
-plan *plan_copy(const plan *p)
-{
-    plan *copy = plan_new();
-    copy->lags = p->lags;
-    copy->named = p->named;
-    copy->first_width = p->first_width;
-    copy->date_order = g_strdup(p->date_order);
-    for (unsigned i = 0; i < p->fields->len; i++) {
-        const field *f = field_at(p, i);
-        field *twin = plan_add(copy, f->name, f->role, f->first_index);
-        twin->logarithm = f->logarithm;
-        if (f->role != INPUT || !f->words)
-            continue;
-        field_use_words(twin);
-        twin->open = false;
-        for (unsigned w = 0; w < f->words->len; w++)
-            field_add_word(twin, f->words->pdata[w]);
-    }
-    return copy;
-}
-
 bool plan_agrees(const plan *chosen, const plan *settled)
 {
     unsigned matched = 0;
@@ -115,17 +99,17 @@ bool plan_agrees(const plan *chosen, const plan *settled)
     return matched == settled->fields->len && chosen->lags == settled->lags;
 }
 
-static bool bind_by_place(plan *p, const table *t, field_role last, GError **error)
+static bool bind_by_place(plan *p, const dialect *d, field_role last, GError **error)
 {
     int inputs = plan_count(p, INPUT),
         needed = inputs + (last >= TARGET ? plan_count(p, TARGET) : 0);
-    bool as_before = t->width == p->first_width;
-    if (!as_before && t->width != needed && t->width != inputs + plan_count(p, TARGET))
+    bool as_before = d->width == p->first_width;
+    if (!as_before && d->width != needed && d->width != inputs + plan_count(p, TARGET))
         return fail(
             error,
             "%s has no header that names the model's columns, so they go by place; it has %d "
             "column%s, and needs %d%s",
-            t->name, t->width, plural(t->width), needed,
+            d->name, d->width, plural(d->width), needed,
             last >= TARGET ? ": the inputs, then the targets" : "");
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
@@ -133,38 +117,34 @@ static bool bind_by_place(plan *p, const table *t, field_role last, GError **err
                    : as_before         ? f->first_index
                    : f->role <= TARGET ? (int)i
                                        : -1;
-        if (f->index >= t->width)
-            return fail(error, "%s has no column %d", t->name, f->index + 1);
+        if (f->index >= d->width)
+            return fail(error, "%s has no column %d", d->name, f->index + 1);
     }
     return true;
 }
 
-static bool bind_by_name(plan *p, const table *t, field_role last, GError **error)
+static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **error)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int j = 0; j < t->width;
-         j++) /* 0 marks a repeated name, which the slower search reports */
-        g_hash_table_insert(
-            places, t->columns[j].name,
-            GINT_TO_POINTER(g_hash_table_contains(places, t->columns[j].name) ? 0 : j + 1));
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
-        f->index = f->role > last ? -1 : GPOINTER_TO_INT(g_hash_table_lookup(places, f->name)) - 1;
-        if (f->role <= last && f->index < 0 && (f->index = table_find(t, f->name, error)) < 0 &&
-            f->role != GROUP && f->role != WEIGHT)
-            return fail(error, "%s has no column \"%s\", which the model needs", t->name, f->name);
+        f->index = f->role > last ? -1 : dialect_find(d, f->name, error);
+        if (f->role <= last && f->index < 0 && f->role != GROUP && f->role != WEIGHT)
+            return fail(error, "%s has no column \"%s\", which the model needs", d->name, f->name);
     }
     return !*error;
 }
 
-bool plan_bind(plan *p, const table *t, field_role last, GError **error)
+bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 {
-    for (unsigned i = 0; i < p->fields->len; i++)
+    g_string_truncate(p->left_out, 0);
+    for (unsigned i = 0; i < p->fields->len; i++) {
         field_at(p, i)->missing = 0;
+        field_at(p, i)->literal = false; /* "NA" is by now among its words, or it is missing */
+    }
     g_autoptr(GError) ignored = NULL;
     bool by_name =
-        t->has_header && (p->named || table_find(t, field_at(p, 0)->name, &ignored) >= 0);
-    return by_name ? bind_by_name(p, t, last, error) : bind_by_place(p, t, last, error);
+        d->has_header && (p->named || dialect_find(d, field_at(p, 0)->name, &ignored) >= 0);
+    return by_name ? bind_by_name(p, d, last, error) : bind_by_place(p, d, last, error);
 }
 
 static bool read_word(field *f, table *t, double *value, GError **error)
@@ -173,7 +153,7 @@ static bool read_word(field *f, table *t, double *value, GError **error)
     const char *text = table_text(t, f->index, spare);
     if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)
         return true;
-    if (table_is_missing(t, text) && !(f->literal && strcmp(text, "NA") == 0)) {
+    if (marks_missing(&t->dialect, text) && !(f->literal && strcmp(text, "NA") == 0)) {
         *value = NAN;
         return true;
     }
@@ -235,4 +215,12 @@ void plan_expand(const plan *p, const double *values, double *inputs)
         for (unsigned w = 1; f->words && w < f->words->len; w++)
             *inputs++ = values[i] == w;
     }
+}
+
+void plan_describe_missing(const plan *p, GString *text)
+{
+    for (unsigned i = 0, listed = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->missing > 0)
+            g_string_append_printf(text, "%s%s %" PRId64, listed++ ? ", " : "",
+                                   field_at(p, i)->name, field_at(p, i)->missing);
 }

@@ -8,7 +8,7 @@
 #include <locale.h>
 #include <signal.h>
 
-static arguments given;
+static arguments given = {.folds = 5};
 static gboolean switched_off[MAX_OPTIONS];
 
 static const GOptionEntry TABLE_ENTRIES[] = {
@@ -42,7 +42,8 @@ static const GOptionEntry COLUMN_ENTRIES[] = {
 static const struct {
     int group;
     GOptionEntry entries[2];
-} RESULT_ENTRIES[] = {
+} LONE_ENTRIES[] = {
+    {FOLDS_FLAG, {COUNT_FLAG("folds", &given.folds, "cross-validation folds (default: 5)")}},
     {JSON_FLAG, {SWITCH_FLAG("json", &given.json, "print one JSON object")}},
     {CSV_FLAG, {SWITCH_FLAG("csv", &given.csv, "print the table as CSV")}},
     {PLOT_FLAG, {TEXT_FLAG("plot", 0, &given.plot, "FILE.svg", "draw a picture")}},
@@ -63,7 +64,7 @@ static void add_entries(GArray *all, const GOptionEntry *entries)
         g_array_append_val(all, *entries);
 }
 
-static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
+static void add_library_entries(GArray *all, int groups)
 {
     bendfit_option option;
     for (int i = 0; i < MAX_OPTIONS && bendfit_option_at(i, &option); i++) {
@@ -75,9 +76,8 @@ static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
         g_autofree char *help =
             is_switch ? g_strconcat("do without ", option.help, NULL)
                       : g_strdup_printf("%s (default: %s)", option.help, option.fallback);
-        GOptionEntry entry = TEXT_FLAG(g_string_chunk_insert(texts, name), 0, &given.options[i],
-                                       g_string_chunk_insert(texts, option.values),
-                                       g_string_chunk_insert(texts, help));
+        GOptionEntry entry = TEXT_FLAG(g_intern_string(name), 0, &given.options[i],
+                                       g_intern_string(option.values), g_intern_string(help));
         if (is_switch)
             entry = (GOptionEntry)SWITCH_FLAG(entry.long_name, &switched_off[i], entry.description);
         if (i == option_index("log")) /* it names columns, as the column flags do */
@@ -87,34 +87,30 @@ static void add_library_entries(GArray *all, int groups, GStringChunk *texts)
     }
 }
 
-static GArray *entries_of(const command *c, GStringChunk *texts)
+static GArray *entries_of(const command *c)
 {
     GArray *all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     add_entries(all, c->flags);
-    for (size_t i = 0; i < G_N_ELEMENTS(RESULT_ENTRIES); i++)
-        add_entries(all, c->groups & RESULT_ENTRIES[i].group ? RESULT_ENTRIES[i].entries : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(LONE_ENTRIES); i++)
+        add_entries(all, c->groups & LONE_ENTRIES[i].group ? LONE_ENTRIES[i].entries : NULL);
     add_entries(all, c->groups & COLUMN_FLAGS ? COLUMN_ENTRIES : NULL);
-    add_library_entries(all, c->groups, texts);
+    add_library_entries(all, c->groups);
     add_entries(all, c->groups & TABLE_FLAGS ? TABLE_ENTRIES : NULL);
     return all;
 }
 
-/* The flag that shares the most letters with the start and the end of a mistyped one. */
-static const char *nearest_flag(const GArray *entries, const char *message)
+/* For a long flag that is unknown, names the nearest. GLib has that flag only in its message. */
+static char *suggest_flag(const GArray *entries, const GError *error)
 {
-    const char *typed = strstr(message, "--") ? strstr(message, "--") + 2 : "", *nearest = NULL;
-    size_t length = strcspn(typed, "="), most = 2;
-    for (unsigned i = 0; i < entries->len; i++) {
-        const char *name = g_array_index(entries, GOptionEntry, i).long_name;
-        size_t limit = MIN(length, strlen(name)), front = 0, back = 0;
-        while (front < limit && typed[front] == name[front])
-            front++;
-        while (front + back < limit && typed[length - 1 - back] == name[strlen(name) - 1 - back])
-            back++;
-        nearest = front + back > most ? name : nearest;
-        most = MAX(most, front + back);
-    }
-    return nearest;
+    const char *dashes = strstr(error->message, "--");
+    if (error->code != G_OPTION_ERROR_UNKNOWN_OPTION || !dashes || entries->len == 0)
+        return "";
+    g_autofree char *typed = g_strndup(dashes + 2, strcspn(dashes + 2, "="));
+    g_autofree const char **names = g_new(const char *, entries->len);
+    for (unsigned i = 0; i < entries->len; i++)
+        names[i] = g_array_index(entries, GOptionEntry, i).long_name;
+    int nearest = bendfit_nearest_name(typed, names, (int)entries->len);
+    return g_strdup_printf("the nearest is --%s; ", names[nearest]);
 }
 
 /* GLib's own help puts every description after the longest flag, far off the screen. */
@@ -136,8 +132,7 @@ static void print_flags(const GArray *entries, const char *format)
 
 static void parse(const char *program, const command *c, int argc, char **argv)
 {
-    GStringChunk *texts = g_string_chunk_new(4096);
-    g_autoptr(GArray) entries = entries_of(c, texts);
+    g_autoptr(GArray) entries = entries_of(c);
     gboolean help = FALSE;
     GOptionEntry others[] = {LIST_FLAG(G_OPTION_REMAINING, &given.operands, NULL, NULL),
                              {"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL},
@@ -147,31 +142,29 @@ static void parse(const char *program, const command *c, int argc, char **argv)
     g_option_context_add_main_entries(parser, (void *)entries->data, NULL);
     g_option_context_add_main_entries(parser, others, NULL);
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(parser, &argc, &argv, &error)) {
-        const char *nearest = error->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                  ? nearest_flag(entries, error->message)
-                                  : NULL;
-        die(EXIT_USAGE, "%s; %s%s%ssee %s %s --help", error->message,
-            nearest ? "the nearest is --" : "", nearest ? nearest : "", nearest ? "; " : "",
+    if (!g_option_context_parse(parser, &argc, &argv, &error))
+        die(EXIT_USAGE, "%s; %ssee %s %s --help", error->message, suggest_flag(entries, error),
             program, c->name);
-    }
     if (help) {
         printf("Usage: %s %s %s [FLAGS]\n\n%s\n\n", program, c->name, c->operands, c->summary);
         print_flags(entries, "help");
         output_close(stdout);
         exit(0);
     }
-    g_string_chunk_free(texts);
 }
 
 static void check_arguments(const char *program, const command *c)
 {
     int count = given.operands ? (int)g_strv_length(given.operands) : 0;
-    if (count < c->least_operands || count > c->most_operands)
+    g_auto(GStrv) words = g_strsplit(c->operands, " ", -1);
+    int most = (int)g_strv_length(words);
+    if (count > most || (count < most && *words[count] != '['))
         die(EXIT_USAGE, "usage: %s %s %s [FLAGS]; see %s %s --help", program, c->name, c->operands,
             program, c->name);
     if (given.json && given.csv)
         die(EXIT_USAGE, "give --json or --csv, not both");
+    if (given.folds < 2)
+        die(EXIT_USAGE, "--folds takes at least 2");
     const char *order = given.columns.date_order;
     if (order && strcmp(order, "dmy") != 0 && strcmp(order, "mdy") != 0)
         die(EXIT_USAGE, "--date-order takes dmy or mdy");
@@ -195,17 +188,15 @@ static void print_overview(FILE *out, const char *program, const char *summary,
 
 static void print_manual(const char *program, const char *summary, const command *const *commands)
 {
-    GStringChunk *texts = g_string_chunk_new(4096);
     printf(
         ".TH %s 1 \"\" \"bendfit %s\"\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n.B %s\nCOMMAND [FLAGS]\n",
         program, bendfit_version(), program, summary, program);
     for (; *commands; commands++) {
-        g_autoptr(GArray) entries = entries_of(*commands, texts);
+        g_autoptr(GArray) entries = entries_of(*commands);
         printf(".SH %s %s\n%s\n", (*commands)->name, (*commands)->operands, (*commands)->summary);
         print_flags(entries, "man");
     }
     printf(".SH EXIT STATUS\n0 for success, 1 for bad data or a failed fit, 2 for bad usage.\n");
-    g_string_chunk_free(texts);
 }
 
 static void print_version(const char *program)

@@ -1,8 +1,9 @@
 /* The command line. The library's option table gives most flags, and their help. */
 #pragma once
 
-#include "table/plan.h"
+#include "bendfit.h"
 
+#include <glib.h>
 #include <jansson.h>
 
 /* Groups of flags that a command takes. */
@@ -14,9 +15,25 @@ enum {
     JSON_FLAG = 16,
     CSV_FLAG = 32,
     PLOT_FLAG = 64,
+    FOLDS_FLAG = 128,
+    STUDY_FLAGS =
+        TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG | FOLDS_FLAG,
 };
 
 enum { MAX_OPTIONS = 64 };
+
+/* The user's word on how to read a table; each may be null. */
+typedef struct table_flags {
+    char *separator, *decimal, *header, *encoding;
+    char **missing;
+} table_flags;
+
+/* The user's word on the columns; each may be null. */
+typedef struct column_flags {
+    char **targets, **inputs, **ignored, **categories, **logarithms;
+    char *weight, *group, *date_order;
+    int lags;
+} column_flags;
 
 typedef struct arguments {
     char **operands;
@@ -25,13 +42,14 @@ typedef struct arguments {
     char *options[MAX_OPTIONS]; /* by the library's index; null if not given */
     gboolean json, csv;
     char *plot;
+    int folds;
 } arguments;
 
 typedef struct command {
-    const char *name, *operands, *summary;
-    int least_operands, most_operands, groups;
-    const GOptionEntry *flags; /* its own; may be null */
+    const char *name, *operands, *summary; /* operands: a word for each, [OPTIONAL] in brackets */
+    const GOptionEntry *flags;             /* its own; may be null */
     void (*run)(const arguments *args);
+    int groups;
 } command;
 
 /* A program's whole main function. The list of commands ends with null. */
@@ -47,24 +65,14 @@ void apply_options(bendfit_context *context, const arguments *args, const char *
 /* Prints the result as --json asks, or as text; with --csv, only that member, a table. */
 void print_result(const arguments *args, json_t *result, const char *member);
 
-/* A flag that takes text, which GLib must leave as it is. */
-#define TEXT_FLAG(name, letter, place, value, help)                \
-    {                                                              \
-        name, letter, 0, G_OPTION_ARG_FILENAME, place, help, value \
+#define FLAG(name, letter, type, place, value, help) \
+    {                                                \
+        name, letter, 0, type, place, help, value    \
     }
-#define LIST_FLAG(name, place, value, help)                         \
-    {                                                               \
-        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, value \
-    }
-#define COUNT_FLAG(name, place, help)                  \
-    {                                                  \
-        name, 0, 0, G_OPTION_ARG_INT, place, help, "N" \
-    }
-#define NUMBER_FLAG(name, place, help)                    \
-    {                                                     \
-        name, 0, 0, G_OPTION_ARG_DOUBLE, place, help, "X" \
-    }
-#define SWITCH_FLAG(name, place, help)                   \
-    {                                                    \
-        name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL \
-    }
+#define COUNT_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_INT, place, "N", help)
+#define NUMBER_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_DOUBLE, place, "X", help)
+#define SWITCH_FLAG(name, place, help) FLAG(name, 0, G_OPTION_ARG_NONE, place, NULL, help)
+
+/* GLib leaves text as it is only if it takes it for a file's name. */
+#define TEXT_FLAG(name, letter, ...) FLAG(name, letter, G_OPTION_ARG_FILENAME, __VA_ARGS__)
+#define LIST_FLAG(name, ...) FLAG(name, 0, G_OPTION_ARG_FILENAME_ARRAY, __VA_ARGS__)

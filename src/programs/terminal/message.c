@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define TOOL_ERROR g_quark_from_static_string("bendfit")
+
 char *printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -24,40 +26,26 @@ const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-bool fail(GError **error, const char *format, ...)
+bool set_error(GError **error, int status, const char *format, ...)
 {
     if (!*error) {
         va_list arguments;
         va_start(arguments, format);
-        *error = g_error_new_valist(TOOL_ERROR, EXIT_DATA, format, arguments);
+        *error = g_error_new_valist(TOOL_ERROR, status, format, arguments);
         va_end(arguments);
     }
     return false;
-}
-
-G_GNUC_PRINTF(2, 0) static void say(const char *prefix, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *safe = printable(text);
-    progress_clear();
-    fprintf(stderr, "%s%s\n", prefix, safe);
 }
 
 void note(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-}
-
-void die(int status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say("error: ", format, arguments);
-    va_end(arguments);
-    exit(status);
+    g_autofree char *safe = printable(text);
+    progress_clear();
+    fprintf(stderr, "%s\n", safe);
 }
 
 void check_error(const GError *error)

@@ -14,6 +14,14 @@ json_t *number(double value)
                                                        : json_real(value);
 }
 
+json_t *number_list(const double *values, int64_t count)
+{
+    json_t *list = json_array();
+    for (int64_t i = 0; i < count; i++)
+        json_array_append_new(list, number(values[i]));
+    return list;
+}
+
 void put_number(json_t *object, const char *key, double value)
 {
     json_object_set_new(object, key, number(value));
@@ -78,9 +86,8 @@ static void free_line(void *line)
     g_string_free(line, TRUE);
 }
 
-void print_table(FILE *out, const json_t *rows)
+static void print_table(FILE *out, const json_t *rows)
 {
-    progress_clear();
     size_t count = json_array_size(rows);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(free_line);
     for (size_t i = 0; i <= count; i++)

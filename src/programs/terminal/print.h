@@ -9,6 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Whole numbers become integers, and NaN and infinities null. */
 json_t *number(double value);
+json_t *number_list(const double *values, int64_t count);
 void put_number(json_t *object, const char *key, double value);
 void put_text(json_t *object, const char *key, const char *text); /* nothing for a null text */
 
@@ -21,7 +22,6 @@ void print_json(FILE *out, const json_t *value);
 void print_report(FILE *out, json_t *report);
 
 /* The columns are the members of the first row. */
-void print_table(FILE *out, const json_t *rows);
 void print_csv(FILE *out, const json_t *rows);
 
 /* One CSV cell that a spreadsheet will take for text. */
