@@ -1,5 +1,6 @@
 """The layout, the manual, and each way to install."""
 
+import graphlib
 import os
 import re
 import shutil
@@ -8,24 +9,57 @@ from pathlib import Path
 
 import pytest
 
-LIBRARY = ["base", "simd", "linalg", "optim", "model", "options", "train", "study", "io", "api"]
-CLIENTS = ["tool", "export", "cli", "bindings"]
+LIBRARY = "base simd linalg optim engine model options train choose study io api".split()
+PROGRAMS = "terminal table plot export cli".split()
 FIRST_OUTPUT = "0.479425539 0.877582562\n"
 PLAIN = "-Dtests=disabled -Dmpi=disabled"
 
 
+def includes_of(source):
+    return re.findall(r'#include "(\w+/\w+)\.h"', source.read_text())
+
+
 def test_folders_include_only_those_above(root):
-    for group in (LIBRARY, CLIENTS):
-        for place, folder in enumerate(group):
-            for source in (root / "src" / folder).rglob("*.[ch]"):
-                text = source.read_text()
-                assert set(re.findall(r'#include "(\w+)/', text)) <= set(group[: place + 1]), source
-                assert folder == "linalg" or not re.search(r"<(cblas|lapacke)\.h>", text), source
+    for part, order in (("library", LIBRARY), ("programs", PROGRAMS)):
+        assert {p.name for p in (root / "src" / part).iterdir() if p.is_dir()} == set(order)
+        for place, folder in enumerate(order):
+            for source in (root / "src" / part / folder).rglob("*.[ch]"):
+                assert {n.split("/")[0] for n in includes_of(source)} <= set(order[: place + 1]), source
+                assert folder == "linalg" or not re.search(r"<(cblas|lapacke)\.h>", source.read_text())
+    for source in (root / "src/bindings").rglob("*.[ch]"):
+        assert not includes_of(source), source
     for source in (root / "bench").glob("*.[ch]"):
-        assert set(re.findall(r'#include "(\w+)/', source.read_text())) <= {"tool"}, source
+        assert {name.split("/")[0] for name in includes_of(source)} <= set(PROGRAMS), source
     assert re.findall(r'#include "(.*)"', (root / "bench/reference.c").read_text()) == [
         "reference.h"
     ]
+
+
+def assert_no_circle(needs):
+    assert len(needs) > 50
+    graphlib.TopologicalSorter({name: used - {name} for name, used in needs.items()}).prepare()
+
+
+def test_no_files_include_each_other_in_a_circle(root):
+    """A source file and its header count as one."""
+    needs = {}
+    for source in root.glob("src/*/*/*.[ch]"):
+        needs.setdefault(f"{source.parent.name}/{source.stem}", set()).update(includes_of(source))
+    assert_no_circle(needs)
+
+
+def test_no_files_call_each_other_in_a_circle(build, root, shell):
+    def symbols(flag, path):
+        return shell(f"nm -g {flag} --format=just-symbols {path}").split()
+
+    sources = {f"{s.parent.name}_{s.name}" for s in root.glob("src/*/*/*.c")}
+    objects = [
+        path
+        for path in build.glob("src/**/*.c.o")
+        if any(f"{path.parent.parent.name}_{path.stem}".endswith(source) for source in sources)
+    ]
+    owners = {name: path for path in objects for name in symbols("--defined-only", path)}
+    assert_no_circle({p: {owners[n] for n in symbols("-u", p) if n in owners} for p in objects})
 
 
 def test_the_library_keeps_to_itself(build, shell):

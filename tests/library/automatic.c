@@ -102,7 +102,7 @@ START_TEST(constant_columns_do_no_harm)
     configure("%s", METHODS[_i]);
     ck_assert_double_eq(largest_gap(predict(fit(&data), data.x), sevens, 3), 0);
     data.y.data = rising;
-    ck_assert_double_lt(rmse(fit(&data), &data), 0.9);
+    ck_assert_double_lt(rmse(fit(&data), &data), 0.6); /* a constant gives 0.82 */
 }
 END_TEST
 
@@ -173,7 +173,14 @@ START_TEST(a_stop_at_any_time_keeps_the_named_shape)
     bendfit_on_progress(context, stop_at, &(double){0.02 + 0.12 * _i});
     const bendfit_model *model = fit(&data);
     ck_assert_int_eq(bendfit_model_shape(model).parameters, 85);
-    ck_assert(!(rmse(model, &data) > 2 * sqrt(bendfit_report_number(model, "validation_mse"))));
+    if (_i == 0) { /* before any training */
+        ck_assert_double_lt(rmse(model, &data), 0.5);
+        return;
+    }
+    ck_assert_double_lt(rmse(model, &data), 0.1);
+    double claimed = bendfit_report_number(model, "validation_mse");
+    if (bendfit_model_fact(model, BENDFIT_TRIALS, 0))
+        ck_assert_double_lt(rmse(model, &data), 2 * sqrt(claimed));
 }
 END_TEST
 

@@ -123,7 +123,7 @@ END_TEST
 typedef struct story {
     const char *options[4][2];
     int64_t rows;
-    enum { USE, RESUME, STUDY, CURVE } plot;
+    enum { USE, RESUME, STUDY, CURVE, CHOICE } plot;
 } story;
 
 static bendfit_status use(bendfit_context *own, bendfit_model *model, const bendfit_data *data)
@@ -170,7 +170,7 @@ static bendfit_status tell(const story *s, const bendfit_data *data)
     if (!status && s->plot == CURVE)
         status = bendfit_smooth(own, data, model, &smooth);
     else if (!status && s->plot != STUDY)
-        status = (s->plot == USE ? use : resume)(own, model, data);
+        status = (s->plot == RESUME ? resume : use)(own, model, data);
     bendfit_model_free(model);
     bendfit_model_free(smooth);
     bendfit_context_free(own);
@@ -190,6 +190,10 @@ static const story STORIES[] = {
     {{{"seed", "1"}}, 30, CURVE},
     {{{"epochs", "1"}, {"hidden", "2"}, {"validation", "0.3"}}, 10, USE},
     {{{"epochs", "0"}, {"members", "2"}, {"split", "latest"}}, 60, USE},
+    {{{"solver", "lm"}, {"epochs", "2"}, {"hidden", "3x2"}, {"members", "2"}}, 30, USE},
+    {{{"solver", "lm"}, {"epochs", "2"}, {"hidden", "3x2"}, {"members", "2"}}, 30, RESUME},
+    {{{"seed", "1"}}, 4, CHOICE},
+    {{{"epochs", "2"}}, 60, CHOICE},
 };
 
 START_TEST(each_allocation_can_fail_without_a_leak)
@@ -199,7 +203,8 @@ START_TEST(each_allocation_can_fail_without_a_leak)
     for (int i = 0; i < 64; i++)
         groups[i] = i / 2;
     data.groups = _i < 11 ? groups : NULL;
-    for (long long failure = 1;; failure++) {
+    /* A whole race repeats the same steps thousands of times, so it is tried ever more sparsely. */
+    for (long long failure = 1;; failure += 1 + (STORIES[_i].plot == CHOICE ? failure / 100 : 0)) {
         watch(failure);
         bendfit_status status = tell(&STORIES[_i], &data);
         watching = false;

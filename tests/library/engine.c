@@ -1,4 +1,5 @@
 /* The fast path against the naive reference and against central differences. */
+#include "engine/slices.h"
 #include "reference.h"
 #include "support.h"
 
@@ -113,6 +114,24 @@ START_TEST(training_matches_the_reference)
 }
 END_TEST
 
+START_TEST(two_four_and_eight_slices_match_the_reference)
+{
+    const int64_t units[] = {100, 600, 1100}, widths[] = {20, units[_i % 3], 1};
+    bf_network network;
+    bf_network_shape(&(bf_error){0}, &network, 20, &(bf_widths){1, {widths[1]}}, 1, 0);
+    ck_assert_int_eq(bf_slice_count(&network, 100), 2 << _i % 3);
+    problem p = make_problem(widths, 3, 450, "tanh");
+    reference_training t = {_i >= 3, 0.0002, 0, _i >= 3 ? 0.01 : 0, 100, 2};
+    configure("solver=%s learning-rate=0.0002 l2=%g batch-size=100 epochs=2 shuffle=off threads=3",
+              t.adam ? "adam" : "sgd", t.l2);
+    reference_train(p.naive, &p.plain, &t);
+    ck_assert_double_lt(
+        largest_gap(parameters_of(fit_from(&p.data, p.model)), p.naive->parameters, p.naive->count),
+        t.adam ? 1e-9 : 1e-13);
+    reference_free(p.naive);
+}
+END_TEST
+
 START_TEST(gradients_match_central_differences)
 {
     const int64_t shallow[] = {2, 3, 2}, deep[] = {2, 3, 3, 2}, single[] = {2, 3, 1};
@@ -160,6 +179,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, predictions_and_gradients_match_the_reference, 0, 120);
     tcase_add_loop_test(tests, training_matches_the_reference, 0, 120);
+    tcase_add_loop_test(tests, two_four_and_eight_slices_match_the_reference, 0, 6);
     tcase_add_loop_test(tests, gradients_match_central_differences, 0, 18);
     tcase_add_loop_test(tests, weights_count_as_copies_of_rows, 0, 2);
 }

@@ -81,7 +81,12 @@ START_TEST(an_edited_model_is_refused)
         {"\"hidden\": [\n   2", "\"hidden\": [2147483647", "the limit is"},
         {"\"hidden\": [\n   2", "\"hidden\": [9223372036854775807", "the limit is"},
         {"\"hidden\": [\n   2", "\"hidden\": [-2", "hidden"},
-        {"\"version\": 1", "\"version\": 999", "version 999, and this release reads version 1"},
+        {"\"version\": 2", "\"version\": 999",
+         "version 999, and this release reads versions 1 to 2"},
+        {"\"family\"", "\"bends\": [], \"family\"", "later release: in \"the model\""},
+        {"\"shift\"", "\"clip\": 3, \"shift\"", "clip"},
+        {"\"activation\"", "\"dropout\": 0.5, \"activation\"", "dropout"},
+        {"\"squared\"", "\"pinball\"", "loss"},
         {"\"tanh\"", "\"swish\"", "activation"},
         {"\"scale\": ", "\"scale\": -", "impossible scale"},
         {"\"position\": ", "\"position\": -1, \"x\": ", "checkpoint"},
@@ -127,6 +132,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, scaling_and_activation_survive, 0, COUNT(ACTIVATIONS));
     tcase_add_test(tests, the_hosts_locale_changes_nothing);
     tcase_add_test(tests, a_model_cut_at_any_byte_is_refused);
-    tcase_add_loop_test(tests, an_edited_model_is_refused, 0, 9);
+    tcase_add_loop_test(tests, an_edited_model_is_refused, 0, 13);
     tcase_add_test(tests, a_full_disk_leaves_the_old_file);
 }

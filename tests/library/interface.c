@@ -21,13 +21,10 @@ END_TEST
 
 START_TEST(an_option_without_a_use_is_refused)
 {
-    static const char *const cases[][2] = {{"solver=lbfgs batch-size=5", "batch-size"},
-                                           {"solver=adam momentum=0.5", "momentum"},
-                                           {"model=linear hidden=3", "hidden"},
-                                           {"basis=poly:2", "needs model \"linear\""},
-                                           {"solver=adam patience=3", "validation"},
-                                           {"hidden=3x3 members=2", "one hidden layer"},
-                                           {"log=nothing", "nothing"}};
+    static const char *const cases[][2] = {
+        {"solver=lbfgs batch-size=5", "batch-size"}, {"solver=adam momentum=0.5", "momentum"},
+        {"model=linear hidden=3", "hidden"},         {"basis=poly:2", "needs model \"linear\""},
+        {"solver=adam patience=3", "validation"},    {"log=nothing", "nothing"}};
     bendfit_data data = sample(20, 1, wave, 0);
     bendfit_model *model = NULL;
     configure("%s", cases[_i][0]);
@@ -114,7 +111,7 @@ START_TEST(the_layout_and_the_order_of_the_rows_do_not_matter)
     ck_assert(same_parameters(model, fit(&other)));
     other.x = (bendfit_matrix){data.x.data + 79L * 3, 80, 3, -3, 1};
     other.y = (bendfit_matrix){data.y.data + 79L * 2, 80, 2, -2, 1};
-    if (!bendfit_model_shape(model).activation) /* a network's start is drawn from its rows */
+    if (bendfit_model_shape(model).terms) /* a network's start is drawn from its rows */
         ck_assert_double_lt(largest_gap(predict(model, data.x), predict(fit(&other), data.x), 160),
                             1e-10);
 }
@@ -123,7 +120,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, bad_options_are_explained);
-    tcase_add_loop_test(tests, an_option_without_a_use_is_refused, 0, 7);
+    tcase_add_loop_test(tests, an_option_without_a_use_is_refused, 0, 6);
     tcase_add_loop_test(tests, bad_values_are_refused_with_their_place, 0, 4);
     tcase_add_test(tests, bad_arguments_are_refused);
     tcase_add_test(tests, huge_sizes_are_refused_before_any_allocation);

@@ -11,15 +11,21 @@ START_TEST(each_solver_learns_with_its_defaults)
 }
 END_TEST
 
+static double tilted_saddle(const double *x)
+{
+    return saddle(x) + x[0];
+}
+
 START_TEST(every_activation_trains_at_any_width_and_depth)
 {
     static const char *const widths[] = {"4", "600", "12x12"};
-    bendfit_data data = sample(100, 2, saddle, 0);
-    configure("solver=%s activation=%s hidden=%s epochs=60", SOLVERS[_i / 18], ACTIVATIONS[_i % 6],
-              widths[_i / 6 % 3]);
+    bendfit_data data = sample(100, 2, tilted_saddle, 0);
+    configure("solver=%s activation=%s hidden=%s epochs=%d", SOLVERS[_i / 18], ACTIVATIONS[_i % 6],
+              widths[_i / 6 % 3], _i < 18 ? 2000 : 60);
     bendfit_errors errors;
     OK(bendfit_evaluate(context, fit(&data), &data, &errors, NULL));
-    ck_assert_double_gt(errors.r2, -0.1);
+    /* No constant passes 0. sgd's small start makes a wide network very slow to learn. */
+    ck_assert_double_gt(errors.r2, _i / 6 == 1 ? 0.002 : 0.25);
 }
 END_TEST
 
@@ -243,6 +249,24 @@ START_TEST(a_committee_is_one_wider_network)
 }
 END_TEST
 
+START_TEST(a_committee_of_deep_networks_is_the_sum_of_its_members)
+{
+    bendfit_data data = sample(200, 2, saddle, 0.1), test = sample(200, 2, saddle, 0);
+    configure("hidden=6x4 members=3%s", _i ? " solver=lbfgs epochs=100" : "");
+    const bendfit_model *model = through_text(fit(&data)), *member = NULL;
+    ck_assert_str_eq(bendfit_model_shape(model).family, "committee");
+    ck_assert_int_eq(bendfit_model_shape(model).parameters, 3L * 51);
+    double *sum = numbers(200), share = 0;
+    for (int m = 0; (member = bendfit_model_member(model, m, &share)); m++) {
+        const double *own = predict(member, test.x);
+        for (int i = 0; i < 200; i++)
+            sum[i] += share * own[i];
+    }
+    ck_assert_double_lt(largest_gap(sum, predict(model, test.x), 200), 1e-14);
+    ck_assert_double_lt(rmse(model, &test), 0.06);
+}
+END_TEST
+
 /* Changing the latest rows must change nothing that was learnt. */
 START_TEST(no_later_row_leaks_into_training)
 {
@@ -282,5 +306,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, divergence_is_an_error, 0, 6);
     tcase_add_test(tests, one_seed_gives_one_model_and_leaves_rand_alone);
     tcase_add_loop_test(tests, a_committee_is_one_wider_network, 0, 2);
+    tcase_add_loop_test(tests, a_committee_of_deep_networks_is_the_sum_of_its_members, 0, 2);
     tcase_add_loop_test(tests, no_later_row_leaks_into_training, 0, 3);
 }

@@ -287,6 +287,19 @@ def test_saved_models_keep_opening(bendfit, root):
     assert resumed["epochs"] == 4
 
 
+def test_version_1_is_migrated_whole(bendfit, root):
+    folder = root / "tests/models"
+    for model in folder.glob("v1-*.json"):
+        old, found = json.loads(model.read_text()), bendfit.json("info", model)
+        assert old["report"].items() <= found.items()
+        assert all(found[part] == old[part] for part in ("options", "trials", "findings"))
+    chosen = json.loads((folder / "v1-committee.json").read_text())
+    chosen["report"]["choice"] = "lm"
+    Path("m.json").write_text(json.dumps(chosen))
+    resume = ("fit", folder / "inputs.csv", "--resume", "m.json")
+    assert "the automatic choice made" in bendfit.error(*resume, status=2)
+
+
 @pytest.mark.parametrize("study", ["width", "batch", "predict", "all"])
 def test_the_benchmark_harness(bendfit, build, table, study):
     bendfit.path = build / "bench/bendfit-bench"

@@ -23,6 +23,8 @@ MODELS = [
     "--model linear --basis gauss:4 --l2 1e-6",
     "--model linear --basis gauss:1",
     "--model kernel --bandwidth 1 --l2 1e-4 --log z",
+    f"{NETWORK} --hidden 5x3 --members 3",
+    "a mixed committee",
 ]
 
 C_DRIVER = """
@@ -63,13 +65,40 @@ COMPILERS = {
 }
 
 
+def fit(bendfit, flags):
+    bendfit("fit", "data.csv", "--target", "y,z", "-o", "m.json", *flags.split())
+    return json.loads(Path("m.json").read_text())
+
+
+def write_mixed_committee(bendfit):
+    """Of each family, as the file format describes; it must predict their weighted sum."""
+    ways = (
+        f"{NETWORK} --hidden 4x3",
+        f"{NETWORK} --hidden 5 --activation relu",
+        "--model linear",
+        "--model kernel --bandwidth 1 --l2 1e-4",
+    )
+    members, parameters, total = [], [], 0
+    for share, flags in zip((0.1, 0.2, 0.3, 0.4), ways, strict=True):
+        model = fit(bendfit, flags)
+        members.append({"share": share, "family": model["family"], "shape": model["shape"]})
+        parameters += model["parameters"]
+        total += share * bendfit.numbers("predict", "m.json", "data.csv", "--jacobian")
+    model.update(family="committee", shape={"members": members}, parameters=parameters)
+    Path("m.json").write_text(json.dumps(model))
+    assert close(bendfit.numbers("predict", "m.json", "data.csv", "--jacobian"), total)
+
+
 @pytest.fixture(params=MODELS)
 def expected(request, bendfit, write):
     """Writes m.json and x.csv, whose last row lies outside; gives x, and y with its slopes."""
     x = np.random.default_rng(1).uniform(1, 2, (80, 3)) + [0, 0, 1e6]
     y = np.c_[3 + np.sin(x[:, 0] * x[:, 1]), x[:, 0] * (x[:, 2] - 1e6)]
     write("data.csv", "a,b,c,y,z", np.c_[x, y])
-    bendfit("fit", "data.csv", "--target", "y,z", "-o", "m.json", *request.param.split())
+    if request.param.startswith("--"):
+        fit(bendfit, request.param)
+    else:
+        write_mixed_committee(bendfit)
     x[-1, 0] = 2.2
     return x, bendfit.numbers("predict", "m.json", write("x.csv", "", x), "--jacobian")
 
