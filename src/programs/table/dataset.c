@@ -20,7 +20,7 @@ void dataset_free(dataset *d)
 static bool borrow_array(dataset *d, const plan *p)
 {
     const npy_array *array = &d->table->array;
-    const double *data = array->data ? npy_doubles(array) : NULL;
+    const double *data = npy_holds_doubles(array) ? (const void *)array->data : NULL;
     int inputs = plan_count(p, INPUT), outputs = plan_count(p, TARGET);
     if (!data || p->lags || !inputs || d->table->dialect.missing ||
         inputs + outputs != (int)p->fields->len)

@@ -68,17 +68,17 @@ bool npy_map(npy_array *array, int descriptor, const char *name, GError **error)
     return true;
 }
 
-const double *npy_doubles(const npy_array *array)
+bool npy_holds_doubles(const npy_array *array)
 {
-    bool plain = array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped;
-    return plain && (uintptr_t)array->data % sizeof(double) == 0 ? (const void *)array->data : NULL;
+    return array->kind == 'f' && array->bytes == sizeof(double) && !array->swapped &&
+           (uintptr_t)array->data % sizeof(double) == 0;
 }
 
 double npy_at(const npy_array *array, int64_t row, int64_t column)
 {
     int64_t index = row * array->row_stride + column * array->column_stride;
-    if (npy_doubles(array))
-        return npy_doubles(array)[index];
+    if (npy_holds_doubles(array))
+        return ((const double *)(const void *)array->data)[index];
     const unsigned char *at = (const unsigned char *)array->data + index * array->bytes;
     bool big_endian = array->swapped == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
     union {

@@ -19,5 +19,5 @@ bool is_npy(int descriptor);
 bool npy_map(npy_array *array, int descriptor, const char *name, GError **error);
 double npy_at(const npy_array *array, int64_t row, int64_t column);
 
-/* The elements, if they are aligned doubles in this machine's byte order; otherwise null. */
-const double *npy_doubles(const npy_array *array);
+/* Whether the elements are aligned doubles in this machine's byte order. */
+bool npy_holds_doubles(const npy_array *array);
