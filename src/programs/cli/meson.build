@@ -1,18 +1,6 @@
 cli_sources = files(
-  'compare.c',
-  'curve.c',
-  'demo.c',
-  'describe.c',
-  'eval.c',
-  'export.c',
-  'fit.c',
-  'forecast.c',
-  'info.c',
-  'inputs.c',
-  'main.c',
-  'pictures.c',
-  'predict.c',
-  'sweep.c',
+  'compare.c', 'curve.c', 'demo.c', 'describe.c', 'eval.c', 'export.c', 'fit.c', 'forecast.c',
+  'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c', 'sweep.c',
 )
 
 bendfit_program = executable(

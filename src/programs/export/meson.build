@@ -12,9 +12,4 @@ foreach name, file : {'C_TEMPLATE': 'model.c', 'FORTRAN_TEMPLATE': 'model.f90'}
 endforeach
 configure_file(output: 'templates.h', configuration: templates)
 
-export_sources = files(
-  'description.c',
-  'onnx.c',
-  'onnx_graph.c',
-  'source.c',
-)
+export_sources = files('description.c', 'onnx.c', 'onnx_graph.c', 'source.c')
