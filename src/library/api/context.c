@@ -53,14 +53,13 @@ bendfit_status bendfit_set(bendfit_context *context, const char *name, const cha
     if (!bf_begin(context) || !bf_require(context, name, "the option's name") ||
         !bf_find_option(&context->error, name, &id))
         return bf_status(context);
-    bf_pool pool = {.error = &context->error};
+    bf_local_pool pool = {.error = &context->error};
     const char *copy = value ? bf_copy_text(&pool, value) : NULL;
     if (bf_ok(&context->error) && bf_set_option(&context->error, &context->options, id, copy)) {
         bf_pool old = context->option_pools[id];
         context->option_pools[id] = pool;
         pool = old;
     }
-    bf_pool_free(&pool);
     int64_t forced = bf_integer(&context->options, BF_OPT_INSTRUCTIONS, -1);
     context->kernels = forced < 0 ? bf_best_kernels() : bf_kernels_for((int)forced);
     return bf_status(context);

@@ -157,9 +157,8 @@ static void evaluate_loss(const bf_job *job, bf_pool *pool, const loss_call *c)
 
 static void find_loss(const bf_job *job, void *argument)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     evaluate_loss(job, &pool, argument);
-    bf_pool_free(&pool);
 }
 
 bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model,

@@ -19,5 +19,8 @@ char *bf_copy_text(bf_pool *pool, const char *text);
 __attribute__((format(printf, 2, 3))) char *bf_print(bf_pool *pool, const char *format, ...);
 void bf_pool_free(bf_pool *pool);
 
+/* A pool that is freed when its variable goes out of scope. */
+#define bf_local_pool __attribute__((cleanup(bf_pool_free))) bf_pool
+
 /* The machine's physical memory. A pool never grows past it. */
 double bf_memory_bytes(void);

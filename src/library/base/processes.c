@@ -50,7 +50,7 @@ void bf_sum_over_processes(const bf_job *job, double *values, int64_t count)
 
 int64_t bf_items_before(const bf_job *job, int64_t count, int64_t *total)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     double *counts = bf_doubles(&pool, bf_ranks(job));
     if (counts)
         counts[bf_rank(job)] = (double)count;
@@ -60,6 +60,5 @@ int64_t bf_items_before(const bf_job *job, int64_t count, int64_t *total)
         before = rank == bf_rank(job) ? *total : before;
         *total += (int64_t)counts[rank];
     }
-    bf_pool_free(&pool);
     return before;
 }

@@ -14,12 +14,11 @@ static const bf_family *const FAMILIES[] = {&bf_network_family, &bf_committee_fa
 static bool read_vector(bf_error *error, bf_core core, const json_t *array, const char *key,
                         double *theta)
 {
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     double *flat = bf_doubles(&pool, (int64_t)json_array_size(array));
     core.theta = theta;
     if (bf_json_read(error, array, key, core.parameters, false, flat))
         bf_set_parameters(&core, flat);
-    bf_pool_free(&pool);
     return bf_ok(error);
 }
 

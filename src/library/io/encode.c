@@ -38,7 +38,7 @@ static json_t *checkpoint(const bf_core *core, const bf_checkpoint *at, double *
 json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
 {
     const bf_core *core = &model->core;
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     double *flat = bf_doubles(&pool, core->parameters);
     if (!flat)
         return NULL;
@@ -59,7 +59,6 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
                        bf_json_numbers(model->history.values, 3 * model->history.rows, true));
     if (model->checkpoint.solver)
         root = bf_json_put(root, "checkpoint", checkpoint(core, &model->checkpoint, flat));
-    bf_pool_free(&pool);
     if (!root)
         bf_fail(error, BENDFIT_ERROR_MEMORY, "out of memory while writing the model");
     return root;

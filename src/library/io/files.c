@@ -37,14 +37,13 @@ bool bf_set_metadata(bendfit_model *model, const char *text)
 
 bool bf_save_file(bf_error *error, const bendfit_model *model, const char *path)
 {
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     const char *text = bf_save_text(&pool, model);
     bendfit_file file;
     if (text && bf_open_file(error, path, &file)) {
         fputs(text, file.stream);
         bf_close_file(error, &file, true);
     }
-    bf_pool_free(&pool);
     return bf_ok(error);
 }
 

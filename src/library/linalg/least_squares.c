@@ -170,7 +170,7 @@ bool bf_solve_least_squares(const bf_job *job, bf_pool *pool, bf_least_squares *
                 problem->rows < problem->terms;
     problem->triangle = wide ? NULL : bf_doubles(pool, size);
     problem->solution = bf_doubles(pool, problem->terms * problem->targets);
-    bf_pool scratch = {.error = job->error, .bytes = pool->bytes};
+    bf_local_pool scratch = {.error = job->error, .bytes = pool->bytes};
     if (wide) {
         solve_wide(&scratch, problem);
     } else {
@@ -179,7 +179,6 @@ bool bf_solve_least_squares(const bf_job *job, bf_pool *pool, bf_least_squares *
         solve_by_svd(&scratch, problem, bf_copy_doubles(&scratch, problem->triangle, size),
                      (int)problem->terms);
     }
-    bf_pool_free(&scratch);
     return bf_ok(job->error);
 }
 
@@ -207,7 +206,7 @@ bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, i
         leverages[i] = 1;
     if (!problem->triangle)
         return bf_ok(job->error);
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     accumulator own = new_accumulator(&pool, problem);
     own.triangle = problem->triangle;
     double *ridge = bf_doubles(&pool, own.width * own.width);
@@ -220,6 +219,5 @@ bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, i
     for (int64_t first = 0; first < count && bf_ok(job->error); first += BLOCK_ROWS)
         find_leverages(problem, &own, (bf_range){first, bf_min(BLOCK_ROWS, count - first)}, stride,
                        leverages);
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }

@@ -83,7 +83,7 @@ bool bf_find_coefficients(bf_error *error, const bendfit_model *model, const dou
         return true;
     const bf_basis *basis = &bf_linear_of(&model->core)->basis;
     int64_t expanded = basis->choice.kind == BF_POLY ? basis->inputs : 0;
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     expansion e = {.basis = basis};
     e.powers = bf_allocate(&pool, expanded * basis->functions * basis->functions, sizeof *e.powers);
     e.sums = bf_allocate(&pool, basis->count, sizeof *e.sums);
@@ -91,7 +91,6 @@ bool bf_find_coefficients(bf_error *error, const bendfit_model *model, const dou
         expand_input(&e, j, &model->columns.each[j]);
     for (int64_t k = 0; e.sums && k < model->outputs; k++)
         convert_output(model, &e, k, correction);
-    bf_pool_free(&pool);
     return bf_ok(pool.error);
 }
 

@@ -108,7 +108,7 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
 {
     const bf_committee *c = query->core->data;
     int64_t size = query->core->outputs * query->core->inputs * query->core->inputs;
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     double *part = bf_doubles(&pool, size);
     for (int64_t m = 0; m < c->count && bf_ok(error); m++) {
         bf_query own = member_query(query, m);
@@ -116,7 +116,6 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
         own.core->family->hessian(error, &own, part);
         add_share(c->shares[m], part, size, false, out);
     }
-    bf_pool_free(&pool);
     return bf_ok(error);
 }
 

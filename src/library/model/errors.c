@@ -48,7 +48,7 @@ static bendfit_errors score(const bendfit_data *data, const bendfit_buffer *pred
 bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
                  bendfit_errors *overall, bendfit_errors *each)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     int64_t rows = data->x.rows, outputs = model->outputs;
     bendfit_buffer predictions = bendfit_into(bf_doubles(&pool, rows * outputs), rows, outputs);
     double total = 0;
@@ -66,6 +66,5 @@ bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_da
             each[k] = e;
     }
     overall->rmse = sqrt(overall->mse);
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }

@@ -145,7 +145,7 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
         return bf_fail(error, BENDFIT_ERROR_ARGUMENT,
                        "a %s network has kinks, and so no second derivative", activation->name);
     int64_t inputs = query->core->inputs;
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     double *memory = bf_doubles(&pool, inputs * network->values);
     double *work = bf_doubles(&pool, inputs * network->values);
     if (bf_ok(error)) {
@@ -159,7 +159,6 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
                 add_curvature(&pass, l, tangents[l], inputs, work, out + k * inputs * inputs);
         }
     }
-    bf_pool_free(&pool);
     return bf_ok(error);
 }
 

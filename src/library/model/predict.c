@@ -74,7 +74,7 @@ static void unscale_hessian(const bendfit_model *model, int64_t k, const double 
 bool bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian)
 {
     int64_t inputs = model->inputs;
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     double *memory = bf_doubles(&pool, bf_row_doubles(model));
     double *y = bf_doubles(&pool, model->outputs);
     double *jacobian = bf_doubles(&pool, model->outputs * inputs);
@@ -86,7 +86,6 @@ bool bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, 
             unscale_hessian(model, k, x, y[k], jacobian + k * inputs,
                             hessian + k * inputs * inputs);
     }
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }
 
@@ -160,7 +159,7 @@ static void predict_part(void *argument, int64_t part, int seat)
 static bool predict_batch(const bf_job *job, batch *b, int64_t pitch)
 {
     const bendfit_model *model = b->model;
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     int64_t rows = b->tile_rows = bf_clamp(b->count, 1, model->core.tile_rows);
     int64_t tiles = bf_divide_up(b->count, rows);
     b->parts = bf_clamp(bf_min(b->count * (model->core.size + 64) / 200000, tiles), 1, 256);
@@ -183,7 +182,6 @@ static bool predict_batch(const bf_job *job, batch *b, int64_t pitch)
     for (int seat = 0; b->x && b->buffers && seat < seats && bf_ok(job->error); seat++)
         if (b->buffers[seat].faulty)
             find_fault(job->error, model, b->x);
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }
 

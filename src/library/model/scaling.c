@@ -71,6 +71,18 @@ static survey new_survey(const bf_job *job, bf_pool *pool, const bf_rows *rows)
     return s;
 }
 
+/* What is no column stays as it is. */
+static void adopt_scaling(const survey *s, const bendfit_column *columns)
+{
+    const bf_samples *samples = s->rows->samples;
+    for (int64_t at = 0; at < samples->pitch; at++)
+        s->factor[at] = 1;
+    for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
+        s->middle[bf_place_in_row(samples, j)] = columns[j].shift;
+        s->factor[bf_place_in_row(samples, j)] = bf_factor(&columns[j]);
+    }
+}
+
 static void merge_extremes(const survey *s, int64_t parts)
 {
     for (int64_t at = s->stride; at < parts * s->stride; at++) {
@@ -89,15 +101,6 @@ static void gather_from_processes(const bf_job *job, double *values, int64_t str
     bf_sum(job, values, bf_ranks(job) * stride);
 }
 
-static void survey_extremes(const bf_job *job, survey *s)
-{
-    bf_crew_each(job->crew, s->parts, find_extremes, s);
-    merge_extremes(s, s->parts);
-    gather_from_processes(job, s->first, s->stride);
-    gather_from_processes(job, s->second, s->stride);
-    merge_extremes(s, bf_ranks(job));
-}
-
 static void survey_moments(const bf_job *job, survey *s)
 {
     bf_crew_each(job->crew, s->parts, find_moments, s);
@@ -109,8 +112,14 @@ static void survey_moments(const bf_job *job, survey *s)
     bf_sum(job, s->second, s->stride);
 }
 
-static void widen(const survey *s, bendfit_column *columns)
+/* Leaves the extremes over all processes in the survey's first part. */
+static void widen_to_extremes(const bf_job *job, survey *s, bendfit_column *columns)
 {
+    bf_crew_each(job->crew, s->parts, find_extremes, s);
+    merge_extremes(s, s->parts);
+    gather_from_processes(job, s->first, s->stride);
+    gather_from_processes(job, s->second, s->stride);
+    merge_extremes(s, bf_ranks(job));
     const bf_samples *samples = s->rows->samples;
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
         double low = s->first[bf_place_in_row(samples, j)],
@@ -124,16 +133,12 @@ static void widen(const survey *s, bendfit_column *columns)
     }
 }
 
-bool bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns)
+void bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     survey s = new_survey(job, &pool, rows);
-    if (bf_ok(job->error)) {
-        survey_extremes(job, &s);
-        widen(&s, columns);
-    }
-    bf_pool_free(&pool);
-    return bf_ok(job->error);
+    if (bf_ok(job->error))
+        widen_to_extremes(job, &s, columns);
 }
 
 static void scale_by_extremes(bendfit_column *column, bf_scale scale, double low, double high)
@@ -150,44 +155,37 @@ static void scale_by_extremes(bendfit_column *column, bf_scale scale, double low
         column->scale = constant ? 0 : (high - low) / 2;
 }
 
-static void learn(const bf_job *job, survey *s, bf_scale inputs, bf_scale targets,
-                  bendfit_column *columns)
+void bf_learn_scaling(const bf_job *job, const bf_rows *rows, bf_scale inputs, bf_scale targets,
+                      bendfit_column *columns)
 {
-    const bf_samples *samples = s->rows->samples;
+    const bf_samples *samples = rows->samples;
     int64_t count = samples->inputs + samples->outputs;
-    survey_extremes(job, s);
+    bf_local_pool pool = {.error = job->error};
+    survey s = new_survey(job, &pool, rows);
+    if (!bf_ok(job->error))
+        return;
     for (int64_t j = 0; j < count; j++) {
-        int64_t at = bf_place_in_row(samples, j);
-        scale_by_extremes(&columns[j], j < samples->inputs ? inputs : targets, s->first[at],
-                          s->second[at]);
         columns[j].low = INFINITY;
         columns[j].high = -INFINITY;
-        s->middle[at] = columns[j].shift;
-        s->factor[at] = bf_factor(&columns[j]);
     }
-    widen(s, columns);
+    widen_to_extremes(job, &s, columns);
+    for (int64_t j = 0; j < count; j++) {
+        int64_t at = bf_place_in_row(samples, j);
+        scale_by_extremes(&columns[j], j < samples->inputs ? inputs : targets, s.first[at],
+                          s.second[at]);
+    }
     if (inputs != BF_SCALE_STANDARD && targets != BF_SCALE_STANDARD)
         return;
-    survey_moments(job, s);
+    adopt_scaling(&s, columns);
+    survey_moments(job, &s);
     for (int64_t j = 0; j < count; j++) {
         if ((j < samples->inputs ? inputs : targets) != BF_SCALE_STANDARD)
             continue;
-        double mean = s->first[bf_place_in_row(samples, j)] / s->rows->weight;
-        double variance = s->second[bf_place_in_row(samples, j)] / s->rows->weight - mean * mean;
+        double mean = s.first[bf_place_in_row(samples, j)] / rows->weight;
+        double variance = s.second[bf_place_in_row(samples, j)] / rows->weight - mean * mean;
         columns[j].shift += columns[j].scale * mean;
         columns[j].scale *= sqrt(fmax(variance, DBL_EPSILON));
     }
-}
-
-bool bf_learn_scaling(const bf_job *job, const bf_rows *rows, const bf_rows *all, bf_scale inputs,
-                      bf_scale targets, bendfit_column *columns)
-{
-    bf_pool pool = {.error = job->error};
-    survey s = new_survey(job, &pool, rows);
-    if (bf_ok(job->error))
-        learn(job, &s, inputs, targets, columns);
-    bf_pool_free(&pool);
-    return bf_ok(job->error) && (all->total == rows->total || bf_widen_ranges(job, all, columns));
 }
 
 static void scale_part(void *argument, int64_t part, int seat)
@@ -205,18 +203,12 @@ static void scale_part(void *argument, int64_t part, int seat)
 
 bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_samples *samples)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     bf_rows rows = {.samples = samples, .count = samples->rows};
     survey s = new_survey(job, &pool, &rows);
-    if (bf_ok(job->error)) {
-        for (int64_t at = 0; at < samples->pitch; at++) /* what is no column stays */
-            s.factor[at] = 1;
-        for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
-            s.middle[bf_place_in_row(samples, j)] = columns[j].shift;
-            s.factor[bf_place_in_row(samples, j)] = bf_factor(&columns[j]);
-        }
-        bf_crew_each(job->crew, s.parts, scale_part, &s);
-    }
-    bf_pool_free(&pool);
-    return bf_ok(job->error);
+    if (!bf_ok(job->error))
+        return false;
+    adopt_scaling(&s, columns);
+    bf_crew_each(job->crew, s.parts, scale_part, &s);
+    return true;
 }

@@ -10,13 +10,12 @@ typedef enum bf_scale {
     BF_SCALE_MAGNITUDE, /* into [-1, 1] with no shift, for a model without intercept */
 } bf_scale;
 
-/* Sets each column's shift and scale from `rows`, and its range from `all`. Rows of weight 0 count
- * for nothing. */
-bool bf_learn_scaling(const bf_job *job, const bf_rows *rows, const bf_rows *all, bf_scale inputs,
-                      bf_scale targets, bendfit_column *columns);
+/* Sets each column's shift, scale and range. Rows of weight 0 count for nothing. */
+void bf_learn_scaling(const bf_job *job, const bf_rows *rows, bf_scale inputs, bf_scale targets,
+                      bendfit_column *columns);
 
 /* Widens each column's range to hold these rows. */
-bool bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns);
+void bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *columns);
 
 /* Scales samples whose logarithms are taken. */
 bool bf_scale_samples(const bf_job *job, const bendfit_column *columns, bf_samples *samples);

@@ -32,9 +32,7 @@ bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_p
 
 bf_score bf_score_model(const bf_job *job, const bendfit_model *model, const bf_rows *rows)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     bf_predictions p = bf_predict_rows(job, &pool, model, rows);
-    bf_score score = bf_score_predictions(job, &model->link, &p);
-    bf_pool_free(&pool);
-    return score;
+    return bf_score_predictions(job, &model->link, &p);
 }

@@ -49,10 +49,18 @@ static int relay(const bendfit_progress *progress, void *user)
     return bf_stopped(s->job);
 }
 
-static bendfit_score score_split(study *s, bf_pool *pool, const bf_split *split)
+/* Its error is NaN if either side of the split is empty. */
+static bendfit_score score_fold(study *s)
 {
-    bendfit_data train = copy_rows(pool, s->data, &split->train);
-    bendfit_data held_out = copy_rows(pool, s->data, &split->held_out);
+    bf_local_pool pool = {.error = s->job->error};
+    int64_t total = s->places.total;
+    bf_range held = bf_part(total, s->folds + s->places.latest, s->fold);
+    int64_t first = s->places.latest ? held.first : 0;
+    bf_split split = bf_split_at(s->job, &pool, &s->places, held, (bf_range){first, total - first});
+    if (!bf_split_usable(&split) || !bf_ok(pool.error))
+        return (bendfit_score){.held_out_mse = NAN};
+    bendfit_data train = copy_rows(&pool, s->data, &split.train);
+    bendfit_data held_out = copy_rows(&pool, s->data, &split.held_out);
     bf_watch watch = {.callback = s->job->watch->callback ? relay : NULL,
                       .user = s,
                       .started = bf_seconds(),
@@ -70,20 +78,6 @@ static bendfit_score score_split(study *s, bf_pool *pool, const bf_split *split)
         score.updates = model->report.updates;
     }
     bf_model_free(model);
-    return score;
-}
-
-static bendfit_score score_fold(study *s)
-{
-    bf_pool pool = {.error = s->job->error};
-    int64_t total = s->places.total;
-    bf_range held = bf_part(total, s->folds + s->places.latest, s->fold);
-    int64_t first = s->places.latest ? held.first : 0;
-    bf_split split = bf_split_at(s->job, &pool, &s->places, held, (bf_range){first, total - first});
-    bendfit_score score = {.held_out_mse = NAN};
-    if (bf_split_usable(&split) && bf_ok(pool.error))
-        score = score_split(s, &pool, &split);
-    bf_pool_free(&pool);
     return score;
 }
 
@@ -119,7 +113,7 @@ bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
     if (folds < 2)
         return bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
                        "cross-validation needs at least 2 folds");
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     study s = {.job = job,
                .options = options,
                .data = data,
@@ -132,7 +126,6 @@ bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
                        bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
         average_folds(&s, score);
     bf_model_free(named);
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }
 

@@ -122,7 +122,7 @@ static void build_network(bendfit_model *model, const curve *c)
 bendfit_model *bf_curve(const bf_job *job, const bendfit_data *data, double max_error,
                         int64_t segments)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     int64_t rows = data->x.rows;
     bendfit_model *model = bf_model_new(job->error, 1, 1, data->input_names, data->output_names);
     curve c = {.points = bf_allocate(&pool, rows, sizeof(bf_point)),
@@ -136,7 +136,6 @@ bendfit_model *bf_curve(const bf_job *job, const bendfit_data *data, double max_
         model->report.rows = (double)rows;
         build_network(model, &c);
     }
-    bf_pool_free(&pool);
     return bf_model_finish(model);
 }
 

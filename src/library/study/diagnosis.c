@@ -230,7 +230,7 @@ static void examine(examination *e)
 
 bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
     bf_samples samples;
     examination e = {.job = job, .pool = &pool, .model = model};
@@ -243,6 +243,5 @@ bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
             examine(&e);
     }
     bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
-    bf_pool_free(&pool);
     return bf_ok(job->error);
 }

@@ -284,7 +284,7 @@ static double final_error(const run *r)
 bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
                     const bf_rows *rows, const bf_rows *validation)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     run r = {.job = job, .recipe = recipe, .model = model, .at = &model->checkpoint, .rows = rows};
     bf_outcome outcome = {.stop = BF_STOP_EPOCHS, .train_mse = NAN};
     if (prepare(&r, &pool, validation)) {
@@ -298,6 +298,5 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
             bf_copy(model->core.theta, r.at->state.theta, model->core.size);
         outcome.train_mse = final_error(&r);
     }
-    bf_pool_free(&pool);
     return outcome;
 }

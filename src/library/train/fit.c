@@ -56,13 +56,12 @@ static bool scale(bf_fit *fit)
     bf_scale inputs = targets;
     if (bf_is_set(options, BF_OPT_BASIS) && !bf_basis_is_plain(options->basis))
         inputs = options->basis.kind == BF_POLY && !intercept ? BF_SCALE_MAGNITUDE : BF_SCALE_RANGE;
-    if (fit->start)
+    if (!fit->start)
+        bf_learn_scaling(fit->job, &fit->split.train, inputs, targets, model->columns.each);
+    if (fit->start || fit->all.total != fit->split.train.total)
         bf_widen_ranges(fit->job, &fit->all, model->columns.each);
-    else
-        bf_learn_scaling(fit->job, &fit->split.train, &fit->all, inputs, targets,
-                         model->columns.each);
     bf_seal_columns(&model->columns);
-    return bf_ok(fit->job->error) && bf_scale_samples(fit->job, model->columns.each, &fit->samples);
+    return bf_scale_samples(fit->job, model->columns.each, &fit->samples);
 }
 
 static bool read_data(bf_fit *fit)

@@ -56,11 +56,9 @@ static bool solve(const bf_job *job, bf_pool *pool, bendfit_model *model, bf_bas
 
 bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     bf_least_squares problem;
-    solve(job, &pool, model, PLAIN, &(design){.rows = rows}, l2, &problem);
-    bf_pool_free(&pool);
-    return bf_ok(job->error);
+    return solve(job, &pool, model, PLAIN, &(design){.rows = rows}, l2, &problem);
 }
 
 typedef struct refinement {

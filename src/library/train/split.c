@@ -53,18 +53,17 @@ static void join_equal(const uint64_t *labels, const uint64_t *keys, int64_t row
 static void join_groups(bf_error *error, const uint64_t *groups, const uint64_t *hashes,
                         int64_t rows, uint64_t *keys)
 {
-    bf_pool pool = {.error = error};
+    bf_local_pool pool = {.error = error};
     labelled *sorted = bf_allocate(&pool, rows, sizeof *sorted);
     int64_t *parent = bf_allocate(&pool, rows, sizeof *parent);
-    if (parent) {
-        for (int64_t i = 0; i < rows; i++)
-            parent[i] = i;
-        join_equal(groups, keys, rows, sorted, parent);
-        join_equal(hashes, keys, rows, sorted, parent);
-        for (int64_t i = 0; i < rows; i++)
-            keys[i] = keys[root_of(parent, i)];
-    }
-    bf_pool_free(&pool);
+    if (!parent)
+        return;
+    for (int64_t i = 0; i < rows; i++)
+        parent[i] = i;
+    join_equal(groups, keys, rows, sorted, parent);
+    join_equal(hashes, keys, rows, sorted, parent);
+    for (int64_t i = 0; i < rows; i++)
+        keys[i] = keys[root_of(parent, i)];
 }
 
 /* A counting sort on the keys' leading bits; a few unrelated rows may tie, which does no harm. */
@@ -87,24 +86,24 @@ static void rank_keys(const bf_job *job, bf_pool *pool, const uint64_t *keys, bf
 static void place_at_random(const bf_job *job, const int64_t *groups, uint64_t seed,
                             bf_places *places)
 {
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     int64_t rows = places->samples->rows;
     uint64_t salt = bf_random_stream(seed, BF_FOR_FOLDS, 0, 0).state;
     uint64_t *hashes = bf_allocate(&pool, rows, sizeof *hashes);
     uint64_t *keys = groups ? bf_allocate(&pool, rows, sizeof *keys) : hashes;
-    for (int64_t i = 0; keys && hashes && i < rows; i++) {
+    if (!keys || !hashes)
+        return;
+    for (int64_t i = 0; i < rows; i++) {
         hashes[i] = hash_row(places->samples, i, salt);
         if (groups)
             keys[i] = bf_mix(salt, (uint64_t)groups[i]);
     }
     /* A chain through copies could cross processes unseen, so there the group alone decides. */
-    if (keys && hashes && groups && !job->processes)
+    if (groups && !job->processes)
         join_groups(job->error, (const uint64_t *)groups, hashes, rows, keys);
-    for (int64_t i = 0; keys && i < rows; i++) /* the least of many keys is not uniform */
+    for (int64_t i = 0; i < rows; i++) /* the least of many keys is not uniform */
         keys[i] = bf_mix(keys[i], 0);
-    if (keys)
-        rank_keys(job, &pool, keys, places);
-    bf_pool_free(&pool);
+    rank_keys(job, &pool, keys, places);
 }
 
 bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
@@ -125,27 +124,24 @@ bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
     return bf_ok(job->error);
 }
 
-typedef enum side { UNUSED, TRAIN, HELD_OUT } side;
-
-static side side_of(const bf_places *places, int64_t row, bf_range held_out, bf_range used)
+static bool holds(bf_range range, int64_t place)
 {
-    int64_t place = places->place[row];
-    if (place < used.first || place >= used.first + used.count)
-        return UNUSED;
-    return place >= held_out.first && place < held_out.first + held_out.count ? HELD_OUT : TRAIN;
+    return place >= range.first && place < range.first + range.count;
 }
 
+/* The used rows that are held out, or else those that are not. */
 static bf_rows rows_on(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
-                       bf_range used, side wanted)
+                       bf_range used, bool held)
 {
+    const int64_t *place = places->place;
     int64_t count = 0;
     for (int64_t i = 0; i < places->samples->rows; i++)
-        count += side_of(places, i, held_out, used) == wanted;
+        count += holds(used, place[i]) && holds(held_out, place[i]) == held;
     uint32_t *index = bf_allocate(pool, count + 1, sizeof *index);
     count = 0;
     for (int64_t i = 0; index && i < places->samples->rows; i++) {
         index[count] = (uint32_t)i;
-        count += side_of(places, i, held_out, used) == wanted;
+        count += holds(used, place[i]) && holds(held_out, place[i]) == held;
     }
     return bf_rows_of(job, places->samples, index, count);
 }
@@ -153,8 +149,8 @@ static bf_rows rows_on(const bf_job *job, bf_pool *pool, const bf_places *places
 bf_split bf_split_at(const bf_job *job, bf_pool *pool, const bf_places *places, bf_range held_out,
                      bf_range used)
 {
-    bf_split split = {.train = rows_on(job, pool, places, held_out, used, TRAIN)};
-    split.held_out = rows_on(job, pool, places, held_out, used, HELD_OUT);
+    bf_split split = {.train = rows_on(job, pool, places, held_out, used, false)};
+    split.held_out = rows_on(job, pool, places, held_out, used, true);
     return split;
 }
 

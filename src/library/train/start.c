@@ -81,16 +81,16 @@ static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe
                         const bf_rows *rows, bf_random *random)
 {
     const bf_layer *layer = &bf_network_of(&model->core)->layers[0];
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     anchors a = {.count = bf_max(layer->units, LEAST_ANCHORS), .inputs = layer->inputs};
     a.values = bf_doubles(&pool, a.count * a.inputs);
     a.precision = bf_doubles(&pool, a.inputs);
     double *w = bf_doubles(&pool, a.inputs);
-    if (w) {
-        draw_anchors(job, rows, random, &a);
-        find_precisions(&a);
-    }
-    for (int64_t unit = 0; w && unit < layer->units; unit++) {
+    if (!w)
+        return;
+    draw_anchors(job, rows, random, &a);
+    find_precisions(&a);
+    for (int64_t unit = 0; unit < layer->units; unit++) {
         draw_direction(&a, recipe->steepness, random, w);
         double fraction = ((double)unit + 0.5) / (double)layer->units;
         /* Just beside its row, so that a kinked unit is alive there. */
@@ -102,7 +102,6 @@ static void place_bends(const bf_job *job, bendfit_model *model, const bf_recipe
         for (int64_t j = 0; j < a.inputs; j++)
             model->core.theta[bf_weight_at(layer, j, unit)] = w[j];
     }
-    bf_pool_free(&pool);
 }
 
 static void draw_layer(bendfit_model *model, int l, double deviation, double bias,
@@ -166,12 +165,11 @@ static void solve_output(const bf_job *job, bendfit_model *model, const bf_recip
                                 .ridge = l2 * (double)layer->units * rows->weight,
                                 .free_terms = 1,
                                 .cutoff = 1e-15};
-    bf_pool pool = {.error = job->error};
+    bf_local_pool pool = {.error = job->error};
     if (bf_solve_least_squares(job, &pool, &problem))
         for (int64_t t = 0; t < problem.terms; t++)
             bf_copy(model->core.theta + bf_weight_at(layer, t ? t - 1 : layer->inputs, 0),
                     problem.solution + t * layer->units, layer->units);
-    bf_pool_free(&pool);
 }
 
 bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
