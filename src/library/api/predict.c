@@ -3,8 +3,8 @@
 
 #include "api/context.h"
 #include "linalg/blas.h"
-#include "model/errors.h"
 #include "model/interval.h"
+#include "model/score.h"
 
 typedef struct predict_call {
     const bendfit_model *model;

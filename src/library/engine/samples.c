@@ -20,12 +20,21 @@ bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, 
                    column->name, value, cause);
 }
 
-bool bf_check_weight(bf_error *error, int64_t row, double weight)
+bool bf_check_values(bf_error *error, const bendfit_data *data, const bendfit_column *columns)
 {
-    return (weight >= 0 && weight <= BF_LARGEST) ||
-           bf_fail(error, BENDFIT_ERROR_DATA,
-                   "row %lld: its weight is %g; weights are finite and not negative",
-                   (long long)row + 1, weight);
+    int64_t inputs = data->x.columns;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        for (int64_t j = 0; j < inputs + data->y.columns; j++) {
+            double value = j < inputs ? bf_at(&data->x, i, j) : bf_at(&data->y, i, j - inputs);
+            if (!bf_check_value(error, i, &columns[j], value))
+                return false;
+        }
+        if (data->weights && !(data->weights[i] >= 0 && data->weights[i] <= BF_LARGEST))
+            return bf_fail(error, BENDFIT_ERROR_DATA,
+                           "row %lld: its weight is %g; weights are finite and not negative",
+                           (long long)i + 1, data->weights[i]);
+    }
+    return true;
 }
 
 bool bf_check_some_weight(bf_error *error, const bf_rows *rows)
@@ -79,22 +88,6 @@ static void read_part(void *argument, int64_t part, int seat)
     r->faulty[part] = faults > 0;
 }
 
-static bool find_fault(bf_error *error, const reading *r)
-{
-    const bendfit_data *data = r->data;
-    int64_t inputs = data->x.columns;
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        for (int64_t j = 0; j < inputs + data->y.columns; j++) {
-            double value = j < inputs ? bf_at(&data->x, i, j) : bf_at(&data->y, i, j - inputs);
-            if (!bf_check_value(error, i, &r->columns[j], value))
-                return false;
-        }
-        if (data->weights && !bf_check_weight(error, i, data->weights[i]))
-            return false;
-    }
-    return true;
-}
-
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
                      const bendfit_column *columns, bf_samples *samples)
 {
@@ -110,7 +103,7 @@ bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
     bf_crew_each(job->crew, r.parts, read_part, &r);
     for (int64_t part = 0; part < r.parts; part++)
         if (r.faulty[part])
-            return find_fault(job->error, &r);
+            return bf_check_values(job->error, data, columns);
     return true;
 }
 

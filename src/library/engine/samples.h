@@ -74,5 +74,6 @@ int64_t bf_light_parts(int64_t rows, int64_t columns);
 
 /* Whether a value can be used; if not, records why. The row counts from 0. */
 bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, double value);
-bool bf_check_weight(bf_error *error, int64_t row, double weight);
+/* The same for every value and weight, row by row. `y` may have no columns. */
+bool bf_check_values(bf_error *error, const bendfit_data *data, const bendfit_column *columns);
 bool bf_check_some_weight(bf_error *error, const bf_rows *rows);

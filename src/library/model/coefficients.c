@@ -77,10 +77,10 @@ static void convert_output(const bendfit_model *model, const expansion *e, int64
         linear->coefficients[t * model->outputs + k] = (double)e->sums[t + skipped];
 }
 
-bool bf_find_coefficients(bf_error *error, const bendfit_model *model, const double *correction)
+void bf_find_coefficients(bf_error *error, const bendfit_model *model, const double *correction)
 {
     if (!bf_linear_of(&model->core))
-        return true;
+        return;
     const bf_basis *basis = &bf_linear_of(&model->core)->basis;
     int64_t expanded = basis->choice.kind == BF_POLY ? basis->inputs : 0;
     bf_local_pool pool = {.error = error};
@@ -91,7 +91,6 @@ bool bf_find_coefficients(bf_error *error, const bendfit_model *model, const dou
         expand_input(&e, j, &model->columns.each[j]);
     for (int64_t k = 0; e.sums && k < model->outputs; k++)
         convert_output(model, &e, k, correction);
-    return bf_ok(pool.error);
 }
 
 void bf_read_layer(const bendfit_model *model, int l, const bendfit_buffer *weights)

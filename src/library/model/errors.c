@@ -1,23 +1,21 @@
-#include "model/errors.h"
-
+/* A model's errors on the user's data. */
 #include "base/matrix.h"
-#include "model/predict.h"
+#include "model/score.h"
 
-static bool check_targets(bf_error *error, const bendfit_model *model, const bendfit_data *data,
+/* Errors are taken in the user's units, so a target here needs no logarithm. */
+static bool check_targets(bf_pool *pool, const bendfit_model *model, const bendfit_data *data,
                           double *total)
 {
-    *total = 0;
-    for (int64_t i = 0; i < data->y.rows; i++) {
-        for (int64_t k = 0; k < model->outputs; k++) {
-            bendfit_column plain = {.name = model->link.targets[k].name};
-            if (!bf_check_value(error, i, &plain, bf_at(&data->y, i, k)))
-                return false;
-        }
-        if (data->weights && !bf_check_weight(error, i, data->weights[i]))
-            return false;
+    bendfit_column *plain = bf_allocate(pool, model->outputs, sizeof *plain);
+    for (int64_t k = 0; plain && k < model->outputs; k++)
+        plain[k].name = model->link.targets[k].name;
+    for (int64_t i = 0; i < data->y.rows; i++)
         *total += data->weights ? data->weights[i] : 1;
-    }
-    return bf_check_some_weight(error, &(bf_rows){.total = (double)data->y.rows, .weight = *total});
+    return plain &&
+           bf_check_values(pool->error, &(bendfit_data){data->y, .weights = data->weights},
+                           plain) &&
+           bf_check_some_weight(pool->error,
+                                &(bf_rows){.total = (double)data->y.rows, .weight = *total});
 }
 
 /* Relative errors leave out targets of 0. */
@@ -53,7 +51,7 @@ bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_da
     bendfit_buffer predictions = bendfit_into(bf_doubles(&pool, rows * outputs), rows, outputs);
     double total = 0;
     *overall = (bendfit_errors){0};
-    if (predictions.data && check_targets(job->error, model, data, &total))
+    if (check_targets(&pool, model, data, &total))
         bf_predict(job, model, &data->x, &predictions, NULL);
     for (int64_t k = 0; k < outputs && bf_ok(job->error); k++) {
         bendfit_errors e = score(data, &predictions, k, total);

@@ -26,7 +26,8 @@ const bf_network *bf_network_of(const bf_core *core)
 
 static void add_units(bf_core *sum, int64_t first, const bf_core *member, double share)
 {
-    const bf_layer *to = bf_network_of(sum)->layers, *from = bf_network_of(member)->layers;
+    const bf_network *whole = sum->data, *part = member->data;
+    const bf_layer *to = whole->layers, *from = part->layers;
     for (int64_t j = 0; j <= sum->inputs; j++)
         bf_copy(sum->theta + bf_weight_at(to, j, first), member->theta + bf_weight_at(from, j, 0),
                 from->units);
@@ -148,18 +149,18 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
     bf_local_pool pool = {.error = error};
     double *memory = bf_doubles(&pool, inputs * network->values);
     double *work = bf_doubles(&pool, inputs * network->values);
-    if (bf_ok(error)) {
-        const double *tangents[BENDFIT_MAX_LAYERS] = {NULL};
-        bf_tile tile;
-        bf_pass pass = forward(query, &tile);
-        find_tangents(&pass, inputs, tangents, memory, work);
-        for (int64_t k = 0; k < query->core->outputs; k++) {
-            bf_differentiate(&pass, k);
-            for (int l = 0; l < network->depth; l++)
-                add_curvature(&pass, l, tangents[l], inputs, work, out + k * inputs * inputs);
-        }
+    if (!bf_ok(error))
+        return false;
+    const double *tangents[BENDFIT_MAX_LAYERS] = {NULL};
+    bf_tile tile;
+    bf_pass pass = forward(query, &tile);
+    find_tangents(&pass, inputs, tangents, memory, work);
+    for (int64_t k = 0; k < query->core->outputs; k++) {
+        bf_differentiate(&pass, k);
+        for (int l = 0; l < network->depth; l++)
+            add_curvature(&pass, l, tangents[l], inputs, work, out + k * inputs * inputs);
     }
-    return bf_ok(error);
+    return true;
 }
 
 static void get(const bf_core *core, double *flat)

@@ -12,15 +12,6 @@ static void unscale_slopes(const bendfit_model *model, int64_t k, double y, cons
             outer * slopes[j] * bf_input_slope(&model->columns, j, x[j * x_stride]);
 }
 
-static bool find_fault(bf_error *error, const bendfit_model *model, const bendfit_matrix *x)
-{
-    for (int64_t i = 0; i < x->rows; i++)
-        for (int64_t j = 0; j < x->columns; j++)
-            if (!bf_check_value(error, i, &model->columns.each[j], bf_at(x, i, j)))
-                return false;
-    return true;
-}
-
 int64_t bf_row_doubles(const bendfit_model *model)
 {
     return bf_padded(model->inputs + 1) + model->core.family->scratch(&model->core, 1);
@@ -41,9 +32,9 @@ bool bf_predict_row(bf_error *error, const bf_kernels *kernels, const bendfit_mo
                     double *memory, const double *x, double *y, double *jacobian)
 {
     bf_query query = row_query(kernels, model, memory);
-    if (!bf_scale_inputs(kernels, &model->columns, bendfit_rows(x, 1, model->inputs), memory,
-                         query.pitch))
-        return find_fault(error, model, &(bendfit_matrix){x, 1, model->inputs, 0, 1});
+    bendfit_matrix row = bendfit_rows(x, 1, model->inputs);
+    if (!bf_scale_inputs(kernels, &model->columns, row, memory, query.pitch))
+        return bf_check_values(error, &(bendfit_data){.x = row}, model->columns.each);
     query.y = y;
     query.jacobian = jacobian;
     model->core.family->evaluate(&query);
@@ -71,22 +62,20 @@ static void unscale_hessian(const bendfit_model *model, int64_t k, const double 
         }
 }
 
-bool bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian)
+void bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian)
 {
     int64_t inputs = model->inputs;
     bf_local_pool pool = {.error = job->error};
     double *memory = bf_doubles(&pool, bf_row_doubles(model));
     double *y = bf_doubles(&pool, model->outputs);
     double *jacobian = bf_doubles(&pool, model->outputs * inputs);
-    if (jacobian && bf_predict_row(job->error, job->kernels, model, memory, x, y, jacobian)) {
-        bf_query query = row_query(job->kernels, model, memory);
-        bf_zero(hessian, model->outputs * inputs * inputs);
-        model->core.family->hessian(job->error, &query, hessian);
-        for (int64_t k = 0; k < model->outputs; k++)
-            unscale_hessian(model, k, x, y[k], jacobian + k * inputs,
-                            hessian + k * inputs * inputs);
-    }
-    return bf_ok(job->error);
+    if (!jacobian || !bf_predict_row(job->error, job->kernels, model, memory, x, y, jacobian))
+        return;
+    bf_query query = row_query(job->kernels, model, memory);
+    bf_zero(hessian, model->outputs * inputs * inputs);
+    model->core.family->hessian(job->error, &query, hessian);
+    for (int64_t k = 0; k < model->outputs; k++)
+        unscale_hessian(model, k, x, y[k], jacobian + k * inputs, hessian + k * inputs * inputs);
 }
 
 typedef struct tile_buffers {
@@ -156,7 +145,7 @@ static void predict_part(void *argument, int64_t part, int seat)
     }
 }
 
-static bool predict_batch(const bf_job *job, batch *b, int64_t pitch)
+static void predict_batch(const bf_job *job, batch *b, int64_t pitch)
 {
     const bendfit_model *model = b->model;
     bf_local_pool pool = {.error = job->error};
@@ -181,20 +170,22 @@ static bool predict_batch(const bf_job *job, batch *b, int64_t pitch)
         bf_crew_each(job->crew, b->parts, predict_part, b);
     for (int seat = 0; b->x && b->buffers && seat < seats && bf_ok(job->error); seat++)
         if (b->buffers[seat].faulty)
-            find_fault(job->error, model, b->x);
-    return bf_ok(job->error);
+            bf_check_values(job->error, &(bendfit_data){.x = *b->x}, model->columns.each);
 }
 
-bool bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
+void bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
                 const bendfit_buffer *y, const bendfit_buffer *jacobian)
 {
     batch b = {model, .x = x, .y = y, .jacobian = jacobian, .count = x->rows};
-    return predict_batch(job, &b, model->inputs + 1);
+    predict_batch(job, &b, model->inputs + 1);
 }
 
-bool bf_predict_samples(const bf_job *job, const bendfit_model *model, const bf_rows *rows,
-                        double *predictions)
+bf_predictions bf_predict_rows(const bf_job *job, bf_pool *pool, const bendfit_model *model,
+                               const bf_rows *rows)
 {
-    batch b = {model, .rows = rows, .predictions = predictions, .count = rows->count};
-    return bf_ok(job->error) && predict_batch(job, &b, rows->samples->pitch);
+    bf_predictions p = {*rows, bf_doubles(pool, rows->count * model->outputs)};
+    batch b = {model, .rows = rows, .predictions = p.values, .count = rows->count};
+    if (bf_ok(job->error))
+        predict_batch(job, &b, rows->samples->pitch);
+    return p;
 }

@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 /* In the user's units. `jacobian` may be null. */
-bool bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
+void bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
                 const bendfit_buffer *y, const bendfit_buffer *jacobian);
 
 /* The same for one row, in the caller's memory of bf_row_doubles doubles. */
@@ -12,8 +12,13 @@ int64_t bf_row_doubles(const bendfit_model *model);
 bool bf_predict_row(bf_error *error, const struct bf_kernels *kernels, const bendfit_model *model,
                     double *memory, const double *x, double *y, double *jacobian);
 
-bool bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian);
+void bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian);
 
-/* Writes rows x outputs predictions for samples, in scaled units. */
-bool bf_predict_samples(const bf_job *job, const bendfit_model *model, const bf_rows *rows,
-                        double *predictions);
+/* rows x outputs values, in scaled units. */
+typedef struct bf_predictions {
+    bf_rows rows;
+    double *values;
+} bf_predictions;
+
+bf_predictions bf_predict_rows(const bf_job *job, bf_pool *pool, const bendfit_model *model,
+                               const bf_rows *rows);

@@ -1,15 +1,5 @@
 #include "model/score.h"
 
-#include "model/predict.h"
-
-bf_predictions bf_predict_rows(const bf_job *job, bf_pool *pool, const bendfit_model *model,
-                               const bf_rows *rows)
-{
-    bf_predictions p = {*rows, bf_doubles(pool, rows->count * model->outputs)};
-    bf_predict_samples(job, model, rows, p.values);
-    return p;
-}
-
 bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_predictions *p)
 {
     const bf_samples *samples = p->rows.samples;

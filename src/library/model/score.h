@@ -1,16 +1,7 @@
-/* The one scorer: predictions for samples, and their errors. */
+/* The one scorer of predictions for samples, and a model's errors on the user's data. */
 #pragma once
 
-#include "model/model.h"
-
-/* rows x outputs values, in scaled units. */
-typedef struct bf_predictions {
-    bf_rows rows;
-    double *values;
-} bf_predictions;
-
-bf_predictions bf_predict_rows(const bf_job *job, bf_pool *pool, const bendfit_model *model,
-                               const bf_rows *rows);
+#include "model/predict.h"
 
 /* The loss of the outputs f for one row, times its weight. */
 static inline double bf_row_loss(const bf_loss *loss, const bf_samples *samples, const double *row,
@@ -30,3 +21,7 @@ typedef struct bf_score {
 
 bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_predictions *p);
 bf_score bf_score_model(const bf_job *job, const bendfit_model *model, const bf_rows *rows);
+
+/* errors.c. `each` has an entry for each output, or is null. */
+bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
+                 bendfit_errors *overall, bendfit_errors *each);

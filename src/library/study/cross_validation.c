@@ -2,7 +2,7 @@
  * score it. If the latest rows are held out, fold f trains on all rows before its block. */
 #include "base/matrix.h"
 #include "choose/method.h"
-#include "model/errors.h"
+#include "model/score.h"
 #include "study/study.h"
 #include "train/split.h"
 

@@ -2,8 +2,8 @@
  * flat, climbs with the segment, and is flat again. */
 #include "base/matrix.h"
 #include "choose/method.h"
-#include "model/errors.h"
 #include "model/network_family.h"
+#include "model/score.h"
 #include "simd/kernels.h"
 #include "study/polyline.h"
 #include "study/study.h"

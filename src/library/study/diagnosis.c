@@ -228,7 +228,7 @@ static void examine(examination *e)
         check_linearity(e);
 }
 
-bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data)
+void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data)
 {
     bf_local_pool pool = {.error = job->error};
     bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
@@ -243,5 +243,4 @@ bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
             examine(&e);
     }
     bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
-    return bf_ok(job->error);
 }

@@ -8,7 +8,7 @@ bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
                        int folds, bendfit_score *score);
 int64_t bf_simplest(const bendfit_score *scores, int64_t count);
 
-bool bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data);
+void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data);
 
 /* Both return null on an error. */
 bendfit_model *bf_curve(const bf_job *job, const bendfit_data *data, double max_error,
