@@ -129,45 +129,31 @@ bendfit_platform bendfit_get_platform(const bendfit_context *context)
     return platform;
 }
 
-typedef struct call {
-    bf_job job;
-    bf_body *body;
-    void *argument;
-} call;
-
-static void with_crew(bf_crew *crew, void *argument)
-{
-    call *c = argument;
-    c->job.crew = crew;
-    if (bf_ok(c->job.error))
-        c->body(&c->job, c->argument);
-}
-
-bendfit_status bf_run(bendfit_context *context, bf_scope scope, double work, bf_body *body,
-                      void *argument)
+int bf_open_call(bf_call *call, const bendfit_context *context, bf_scope scope, double work)
 {
     /* Waking a thread takes about as long as this many multiply-adds. */
     const double worth_a_thread = 1e6;
-    bf_watch watch = {.callback = context->callback,
-                      .user = context->user,
-                      .started = bf_seconds(),
-                      .time_limit = bf_number(&context->options, BF_OPT_TIME_LIMIT, 0),
-                      .stage = "fitting"};
-    bf_processes processes = context->processes;
-    /* A progress callback may use this context, and so clear its error. */
-    bf_error error = context->error;
-    call c = {{.error = &error,
-               .kernels = context->kernels,
-               .processes = scope == BF_ALL_PROCESSES && processes.sum ? &processes : NULL,
-               .watch = &watch},
-              body,
-              argument};
-    bool concurrent = bf_blas_enter();
-    bf_crew_run(concurrent ? (int)fmin(threads_of(context), 1 + work / worth_a_thread) : 1,
-                with_crew, &c);
+    bool summing = scope == BF_ALL_PROCESSES && context->processes.sum;
+    *call = (bf_call){.job = {.error = &call->error,
+                              .crew = &call->crew,
+                              .kernels = context->kernels,
+                              .processes = summing ? &call->processes : NULL,
+                              .watch = &call->watch},
+                      .watch = {.callback = context->callback,
+                                .user = context->user,
+                                .started = bf_seconds(),
+                                .time_limit = bf_number(&context->options, BF_OPT_TIME_LIMIT, 0),
+                                .stage = "fitting"},
+                      .processes = context->processes,
+                      .error = context->error};
+    int threads = (int)fmin(threads_of(context), 1 + work / worth_a_thread);
+    return bf_blas_enter() ? (int)bf_clamp(threads, 1, BF_MAX_THREADS) : 1;
+}
+
+void bf_close_call(bf_call *call, bendfit_context *context)
+{
     bf_blas_leave();
-    if (!bf_ok(&error))
-        bf_agree(&c.job);
-    context->error = error;
-    return error.status;
+    if (!bf_ok(&call->error))
+        bf_agree(&call->job);
+    context->error = call->error;
 }

@@ -36,10 +36,16 @@ static inline bool bf_require(bendfit_context *context, const void *pointer, con
     return pointer != NULL;
 }
 
+/* Begins a call that reads a model. */
+static inline bool bf_begin_using(bendfit_context *context, const bendfit_model *model)
+{
+    return bf_begin(context) && bf_require(context, model, "the model");
+}
+
 /* Begins a call that changes a model. */
 static inline bool bf_begin_change(bendfit_context *context, bendfit_model *model)
 {
-    if (!bf_begin(context) || !bf_require(context, model, "the model"))
+    if (!bf_begin_using(context, model))
         return false;
     model->pool.error = &context->error;
     return true;
@@ -68,8 +74,31 @@ bool bf_check_data(bendfit_context *context, const bendfit_data *data, const ben
 
 typedef enum bf_scope { BF_THIS_PROCESS, BF_ALL_PROCESSES } bf_scope;
 
-/* Runs body with OpenBLAS held to one thread and, if this many multiply-adds are worth it, with a
- * crew. After an earlier error it only tells the other processes. */
-typedef void bf_body(const bf_job *job, void *argument);
-bendfit_status bf_run(bendfit_context *context, bf_scope scope, double work, bf_body *body,
-                      void *argument);
+/* What a call's job points to. */
+typedef struct bf_call {
+    bf_crew crew;
+    bf_job job;
+    bf_watch watch;
+    bf_processes processes;
+    bf_error error; /* a progress callback may use the context, and so clear its error */
+} bf_call;
+
+/* The first returns how many threads this many multiply-adds are worth. */
+int bf_open_call(bf_call *call, const bendfit_context *context, bf_scope scope, double work);
+void bf_close_call(bf_call *call, bendfit_context *context);
+
+/* Runs a statement that uses `job`, with a crew and with OpenBLAS held to one thread. After an
+ * earlier error it only tells the other processes. */
+#define BF_RUN(context, scope, work, statement)                                    \
+    do {                                                                           \
+        bf_call call;                                                              \
+        const bf_job *job = &call.job;                                             \
+        int threads = bf_open_call(&call, context, scope, work);                   \
+        _Pragma("omp parallel num_threads(threads)") if (bf_crew_join(&call.crew)) \
+        {                                                                          \
+            if (bf_ok(job->error))                                                 \
+                statement;                                                         \
+            bf_crew_dismiss(&call.crew);                                           \
+        }                                                                          \
+        bf_close_call(&call, context);                                             \
+    } while (0)

@@ -7,19 +7,6 @@
 #include "model/scaling.h"
 #include "train/recipe.h"
 
-typedef struct fit_call {
-    const bf_options *options;
-    const bendfit_data *data;
-    const bendfit_model *start;
-    bendfit_model **model;
-} fit_call;
-
-static void fit(const bf_job *job, void *argument)
-{
-    const fit_call *c = argument;
-    *c->model = bf_fit_model(job, c->options, c->data, c->start);
-}
-
 /* Several passes over the rows at the least, and far more if there are several models to fit. */
 static double fit_work(const bf_options *options, const bendfit_data *data,
                        const bendfit_model *start)
@@ -34,17 +21,19 @@ static double fit_work(const bf_options *options, const bendfit_data *data,
 static bendfit_status run_fit(bendfit_context *context, const bendfit_data *data,
                               const bendfit_model *start, bendfit_model **model)
 {
+    if (!context)
+        return bf_status(context);
     bool valid = bf_ok(&context->error) && bf_check_data(context, data, start, true);
-    fit_call call = {&context->options, data, start, model};
-    return bf_run(context, BF_ALL_PROCESSES, valid ? fit_work(&context->options, data, start) : 0,
-                  fit, &call);
+    BF_RUN(context, BF_ALL_PROCESSES, valid ? fit_work(&context->options, data, start) : 0,
+           *model = bf_fit_model(job, &context->options, data, start));
+    return bf_status(context);
 }
 
 bendfit_status bendfit_fit(bendfit_context *context, const bendfit_data *data,
                            bendfit_model **model)
 {
     bf_begin_making(context, model);
-    return context ? run_fit(context, data, NULL, model) : bf_status(context);
+    return run_fit(context, data, NULL, model);
 }
 
 bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *data,
@@ -52,7 +41,7 @@ bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *da
 {
     if (bf_begin_making(context, model))
         bf_require(context, start, "the model to start from");
-    return context ? run_fit(context, data, start, model) : bf_status(context);
+    return run_fit(context, data, start, model);
 }
 
 static bool check_parameters(bf_error *error, const bendfit_model *model, const double *parameters)
@@ -121,44 +110,31 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
     return bf_status(context);
 }
 
-typedef struct loss_call {
-    const bendfit_model *model;
-    const bendfit_data *data;
-    const double *parameters;
-    double l2, *loss, *gradient;
-} loss_call;
-
-static void evaluate_loss(const bf_job *job, bf_pool *pool, const loss_call *c)
+static void find_loss(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
+                      const double *parameters, double l2, double *loss, double *flat_gradient)
 {
-    const bendfit_model *model = c->model;
+    bf_local_pool pool = {.error = job->error};
     bf_samples samples;
-    if (!bf_samples_read(job, pool, c->data, model->columns.each, &samples) ||
+    if (!bf_samples_read(job, &pool, data, model->columns.each, &samples) ||
         !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);
     if (!bf_check_some_weight(job->error, &rows))
         return;
     const bf_network *network = bf_network_of(&model->core);
-    double *theta = bf_copy_doubles(pool, model->core.theta, network->size);
-    double *gradient = c->gradient ? bf_doubles(pool, network->size + 1) : NULL;
+    double *theta = bf_copy_doubles(&pool, model->core.theta, network->size);
+    double *gradient = flat_gradient ? bf_doubles(&pool, network->size + 1) : NULL;
     bf_problem problem = bf_network_problem(
-        pool, (bf_network_loss){job, network, model->link.loss, &rows}, rows.count);
-    bf_penalise(pool, network, c->l2, 0, &problem);
+        &pool, (bf_network_loss){job, network, model->link.loss, &rows}, rows.count);
+    bf_penalise(&pool, network, l2, 0, &problem);
     if (!bf_ok(job->error))
         return;
-    if (c->parameters)
-        bf_network_unpack(network, c->parameters, theta);
-    *c->loss =
-        problem.objective->evaluate(problem.objective, theta, problem.objective->all, gradient)
-            .total;
+    if (parameters)
+        bf_network_unpack(network, parameters, theta);
+    *loss = problem.objective->evaluate(problem.objective, theta, problem.objective->all, gradient)
+                .total;
     if (gradient)
-        bf_network_pack(network, gradient, c->gradient);
-}
-
-static void find_loss(const bf_job *job, void *argument)
-{
-    bf_local_pool pool = {.error = job->error};
-    evaluate_loss(job, &pool, argument);
+        bf_network_pack(network, gradient, flat_gradient);
 }
 
 bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model,
@@ -171,9 +147,10 @@ bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model
                  bf_check_data(context, data, model, true) &&
                  bf_require(context, loss, "the place for the loss") &&
                  (!parameters || check_parameters(&context->error, model, parameters));
-    loss_call call = {model, data,    parameters, bf_number(&context->options, BF_OPT_L2, 0),
-                      loss,  gradient};
+    double l2 = bf_number(&context->options, BF_OPT_L2, 0);
     double work =
         valid ? (double)data->x.rows * (double)bf_network_cost(bf_network_of(&model->core)) : 0;
-    return bf_run(context, BF_ALL_PROCESSES, work, find_loss, &call);
+    BF_RUN(context, BF_ALL_PROCESSES, work,
+           find_loss(job, model, data, parameters, l2, loss, gradient));
+    return bf_status(context);
 }

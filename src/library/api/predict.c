@@ -1,43 +1,31 @@
 /* Using a model. */
-#include "model/predict.h"
-
 #include "api/context.h"
 #include "linalg/blas.h"
 #include "model/interval.h"
 #include "model/score.h"
-
-typedef struct predict_call {
-    const bendfit_model *model;
-    const bendfit_matrix *x;
-    const bendfit_buffer *y, *jacobian;
-} predict_call;
 
 static double work_of(const bendfit_model *model, int64_t rows)
 {
     return (double)rows * (2 * (double)model->core.size + 256);
 }
 
-static void predict(const bf_job *job, void *argument)
-{
-    const predict_call *c = argument;
-    bf_predict(job, c->model, c->x, c->y, c->jacobian);
-}
-
 static bool check_rows(bendfit_context *context, const bendfit_model *model,
                        const bendfit_matrix *x, const bendfit_buffer *y)
 {
-    return bf_begin(context) && bf_require(context, model, "the model") &&
-           bf_check_matrix(context, "x", x, -1, model->inputs) &&
+    return bf_begin_using(context, model) && bf_check_matrix(context, "x", x, -1, model->inputs) &&
            (!y || bf_check_buffer(context, "y", y, x->rows, model->outputs));
 }
 
-static bendfit_status run_predict(bendfit_context *context, predict_call call)
+static bendfit_status predict(bendfit_context *context, const bendfit_model *model,
+                              const bendfit_matrix *x, const bendfit_buffer *y,
+                              const bendfit_buffer *jacobian)
 {
-    const bendfit_matrix *x = call.x;
-    if (x->rows == 1 && !call.jacobian && (x->column_stride == 1 || x->columns == 1) &&
-        (call.y->column_stride == 1 || call.y->columns == 1))
-        return bendfit_predict_row(context, call.model, x->data, call.y->data, NULL, NULL);
-    return bf_run(context, BF_THIS_PROCESS, work_of(call.model, x->rows), predict, &call);
+    if (x->rows == 1 && !jacobian && (x->column_stride == 1 || x->columns == 1) &&
+        (y->column_stride == 1 || y->columns == 1))
+        return bendfit_predict_row(context, model, x->data, y->data, NULL, NULL);
+    BF_RUN(context, BF_THIS_PROCESS, work_of(model, x->rows),
+           bf_predict(job, model, x, y, jacobian));
+    return bf_status(context);
 }
 
 bendfit_status bendfit_predict(bendfit_context *context, const bendfit_model *model,
@@ -45,7 +33,7 @@ bendfit_status bendfit_predict(bendfit_context *context, const bendfit_model *mo
 {
     if (!check_rows(context, model, &x, &y))
         return bf_status(context);
-    return run_predict(context, (predict_call){model, &x, &y, NULL});
+    return predict(context, model, &x, &y, NULL);
 }
 
 bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *model,
@@ -55,7 +43,7 @@ bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *m
         !bf_check_buffer(context, "the Jacobian", &jacobian, x.rows,
                          model->outputs * model->inputs))
         return bf_status(context);
-    return run_predict(context, (predict_call){model, &x, &y, &jacobian});
+    return predict(context, model, &x, &y, &jacobian);
 }
 
 static bool grow_scratch(bendfit_context *context, int64_t size)
@@ -69,8 +57,8 @@ static bool grow_scratch(bendfit_context *context, int64_t size)
 bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model *model,
                                    const double *x, double *y, double *jacobian, int *outside)
 {
-    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
-        !bf_require(context, x, "x") || !bf_require(context, y, "y"))
+    if (!bf_begin_using(context, model) || !bf_require(context, x, "x") ||
+        !bf_require(context, y, "y"))
         return bf_status(context);
     int64_t size = bf_row_doubles(model);
     if (size > context->scratch_size && !grow_scratch(context, size))
@@ -88,8 +76,7 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
 bendfit_status bendfit_check_sizes(bendfit_context *context, const bendfit_model *model,
                                    int64_t inputs, int64_t outputs)
 {
-    if (bf_begin(context) && bf_require(context, model, "the model") &&
-        (inputs != model->inputs || outputs != model->outputs))
+    if (bf_begin_using(context, model) && (inputs != model->inputs || outputs != model->outputs))
         bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
                 "the model has %lld inputs and %lld outputs, not %lld and %lld",
                 (long long)model->inputs, (long long)model->outputs, (long long)inputs,
@@ -97,26 +84,13 @@ bendfit_status bendfit_check_sizes(bendfit_context *context, const bendfit_model
     return bf_status(context);
 }
 
-typedef struct hessian_call {
-    const bendfit_model *model;
-    const double *x;
-    double *hessian;
-} hessian_call;
-
-static void differentiate_twice(const bf_job *job, void *argument)
-{
-    const hessian_call *c = argument;
-    bf_hessian(job, c->model, c->x, c->hessian);
-}
-
 bendfit_status bendfit_hessian(bendfit_context *context, const bendfit_model *model,
                                const double *x, double *hessian)
 {
-    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
-        !bf_require(context, x, "x") || !bf_require(context, hessian, "the Hessian"))
-        return bf_status(context);
-    return bf_run(context, BF_THIS_PROCESS, 0, differentiate_twice,
-                  &(hessian_call){model, x, hessian});
+    if (bf_begin_using(context, model) && bf_require(context, x, "x") &&
+        bf_require(context, hessian, "the Hessian"))
+        BF_RUN(context, BF_THIS_PROCESS, 0, bf_hessian(job, model, x, hessian));
+    return bf_status(context);
 }
 
 bendfit_status bendfit_interval(bendfit_context *context, const bendfit_model *model,
@@ -126,7 +100,7 @@ bendfit_status bendfit_interval(bendfit_context *context, const bendfit_model *m
     if (check_rows(context, model, &x, &y) &&
         bf_check_buffer(context, "lower", &lower, x.rows, model->outputs) &&
         bf_check_buffer(context, "upper", &upper, x.rows, model->outputs) &&
-        run_predict(context, (predict_call){model, &x, &y, NULL}) == BENDFIT_OK)
+        predict(context, model, &x, &y, NULL) == BENDFIT_OK)
         bf_interval(&context->error, model, &x, level, &y, &lower, &upper);
     return bf_status(context);
 }
@@ -144,26 +118,13 @@ bendfit_status bendfit_count_outside(bendfit_context *context, const bendfit_mod
     return BENDFIT_OK;
 }
 
-typedef struct evaluate_call {
-    const bendfit_model *model;
-    const bendfit_data *data;
-    bendfit_errors *overall, *each;
-} evaluate_call;
-
-static void evaluate(const bf_job *job, void *argument)
-{
-    const evaluate_call *c = argument;
-    bf_evaluate(job, c->model, c->data, c->overall, c->each);
-}
-
 bendfit_status bendfit_evaluate(bendfit_context *context, const bendfit_model *model,
                                 const bendfit_data *data, bendfit_errors *overall,
                                 bendfit_errors *each)
 {
-    if (!bf_begin(context) || !bf_require(context, model, "the model") ||
-        !bf_check_data(context, data, model, false) ||
-        !bf_require(context, overall, "the place for the errors"))
-        return bf_status(context);
-    return bf_run(context, BF_THIS_PROCESS, work_of(model, data->x.rows), evaluate,
-                  &(evaluate_call){model, data, overall, each});
+    if (bf_begin_using(context, model) && bf_check_data(context, data, model, false) &&
+        bf_require(context, overall, "the place for the errors"))
+        BF_RUN(context, BF_THIS_PROCESS, work_of(model, data->x.rows),
+               bf_evaluate(job, model, data, overall, each));
+    return bf_status(context);
 }

@@ -13,8 +13,7 @@ bendfit_status bendfit_set_metadata(bendfit_context *context, bendfit_model *mod
 
 bendfit_status bendfit_save(bendfit_context *context, const bendfit_model *model, const char *path)
 {
-    if (bf_begin(context) && bf_require(context, model, "the model") &&
-        bf_require(context, path, "the path"))
+    if (bf_begin_using(context, model) && bf_require(context, path, "the path"))
         bf_save_file(&context->error, model, path);
     return bf_status(context);
 }
@@ -29,8 +28,7 @@ bendfit_status bendfit_load(bendfit_context *context, const char *path, bendfit_
 bendfit_status bendfit_save_text(bendfit_context *context, const bendfit_model *model,
                                  const char **text)
 {
-    if (bf_begin(context) && bf_require(context, model, "the model") &&
-        bf_require(context, text, "the place for the text")) {
+    if (bf_begin_using(context, model) && bf_require(context, text, "the place for the text")) {
         bf_pool_free(&context->text_pool);
         *text = bf_save_text(&context->text_pool, model);
     }

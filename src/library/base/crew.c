@@ -8,22 +8,8 @@
 #include <stdbool.h>
 #include <time.h>
 
-enum { MAX_THREADS = 128, YIELDS = 4000, NAP_NANOSECONDS = 100000 };
+enum { YIELDS = 4000, NAP_NANOSECONDS = 100000 };
 enum { EMPTY, POSTED, TAKEN, DISMISSED };
-
-/* One thread's mailbox, on cache lines of its own. */
-typedef struct post {
-    _Alignas(128) atomic_int state;
-    bf_task *task;
-    void *argument;
-    int64_t count;
-} post;
-
-struct bf_crew {
-    int size;
-    _Alignas(128) atomic_llong next; /* the first index that no seat has drawn */
-    post posts[MAX_THREADS];
-};
 
 int bf_default_threads(void)
 {
@@ -50,7 +36,7 @@ bool bf_wait(int64_t round)
 }
 
 /* A seat starts with the index of its own number, so repeated work finds its data in cache. */
-static void work(bf_crew *crew, const post *order, int seat)
+static void work(bf_crew *crew, const bf_post *order, int seat)
 {
     order->task(order->argument, seat, seat);
     if (order->count <= crew->size)
@@ -61,7 +47,7 @@ static void work(bf_crew *crew, const post *order, int seat)
 
 static bool take_and_work(bf_crew *crew, int seat)
 {
-    post *order = &crew->posts[seat];
+    bf_post *order = &crew->posts[seat];
     int expected = POSTED;
     if (atomic_load_explicit(&order->state, memory_order_relaxed) != POSTED ||
         !atomic_compare_exchange_strong(&order->state, &expected, TAKEN))
@@ -69,16 +55,6 @@ static bool take_and_work(bf_crew *crew, int seat)
     work(crew, order, seat);
     atomic_store_explicit(&order->state, EMPTY, memory_order_release);
     return true;
-}
-
-static void serve(bf_crew *crew, int seat)
-{
-    for (int64_t round = 0; atomic_load(&crew->posts[seat].state) != DISMISSED; round++) {
-        if (take_and_work(crew, seat))
-            round = 0;
-        else
-            bf_wait(round);
-    }
 }
 
 void bf_crew_each_long(bf_crew *crew, int64_t count, bf_task *task, void (*idle)(void *argument),
@@ -93,7 +69,7 @@ void bf_crew_each_long(bf_crew *crew, int64_t count, bf_task *task, void (*idle)
     if (count > seats)
         atomic_store(&crew->next, seats);
     for (int seat = seats - 1; seat >= 0; seat--) {
-        post *order = &crew->posts[seat];
+        bf_post *order = &crew->posts[seat];
         order->task = task;
         order->argument = argument;
         order->count = count;
@@ -114,20 +90,26 @@ void bf_crew_each(bf_crew *crew, int64_t count, bf_task *task, void *argument)
     bf_crew_each_long(crew, count, task, NULL, argument);
 }
 
-void bf_crew_run(int threads, void (*body)(bf_crew *crew, void *argument), void *argument)
+bool bf_crew_join(bf_crew *crew)
 {
-    bf_crew crew = {0};
-#pragma omp parallel num_threads((int)bf_clamp(threads, 1, MAX_THREADS))
-    {
-        /* This holds an OpenMP build of OpenBLAS to one thread, and ends with the region. */
-        omp_set_num_threads(1);
-        if (omp_get_thread_num() == 0) {
-            crew.size = omp_get_num_threads();
-            body(&crew, argument);
-            for (int seat = 1; seat < crew.size; seat++)
-                atomic_store(&crew.posts[seat].state, DISMISSED);
-        } else {
-            serve(&crew, omp_get_thread_num());
-        }
+    /* This holds an OpenMP build of OpenBLAS to one thread, and ends with the region. */
+    omp_set_num_threads(1);
+    int seat = omp_get_thread_num();
+    if (seat == 0) {
+        crew->size = omp_get_num_threads();
+        return true;
     }
+    for (int64_t round = 0; atomic_load(&crew->posts[seat].state) != DISMISSED; round++) {
+        if (take_and_work(crew, seat))
+            round = 0;
+        else
+            bf_wait(round);
+    }
+    return false;
+}
+
+void bf_crew_dismiss(bf_crew *crew)
+{
+    for (int seat = 1; seat < crew->size; seat++)
+        atomic_store(&crew->posts[seat].state, DISMISSED);
 }

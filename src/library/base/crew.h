@@ -3,20 +3,38 @@
  * call. Work is cut up by its shape and never by the crew's size, so results keep their bits. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef struct bf_crew bf_crew;
 
 /* Tasks that run at the same time have different seats, below bf_crew_size. Seat 0 is the calling
  * thread. */
 typedef void bf_task(void *argument, int64_t index, int seat);
 
+enum { BF_MAX_THREADS = 128 };
+
+/* One thread's mailbox, on cache lines of its own. */
+typedef struct bf_post {
+    _Alignas(128) atomic_int state;
+    bf_task *task;
+    void *argument;
+    int64_t count;
+} bf_post;
+
+/* Only crew.c looks inside. It starts as zeros. */
+typedef struct bf_crew {
+    int size;
+    _Alignas(128) atomic_llong next; /* the first index that no seat has drawn */
+    bf_post posts[BF_MAX_THREADS];
+} bf_crew;
+
 /* As many threads as the host's OpenMP settings give a new region. */
 int bf_default_threads(void);
 
-/* Calls body with a crew of at most this many threads. */
-void bf_crew_run(int threads, void (*body)(bf_crew *crew, void *argument), void *argument);
+/* Every thread of a region joins. The calling thread gets true at once, and must later dismiss the
+ * others, which do its tasks until then and get false. */
+bool bf_crew_join(bf_crew *crew);
+void bf_crew_dismiss(bf_crew *crew);
 
 /* A null crew is the calling thread alone. */
 int bf_crew_size(const bf_crew *crew);

@@ -234,6 +234,7 @@ void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
     bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
     bf_samples samples;
     examination e = {.job = job, .pool = &pool, .model = model};
+    model->pool.error = job->error;
     model->facts[BENDFIT_FINDINGS].count = 0;
     if (bf_samples_read(job, &pool, &sample, model->columns.each, &samples) &&
         bf_scale_samples(job, model->columns.each, &samples)) {
