@@ -1,7 +1,6 @@
 /* Saving and loading. */
 #include "api/context.h"
 #include "io/files.h"
-#include "io/replace.h"
 
 bendfit_status bendfit_set_metadata(bendfit_context *context, bendfit_model *model,
                                     const char *json)

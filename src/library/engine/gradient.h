@@ -18,6 +18,9 @@ typedef struct bf_network_loss {
  * on an error. */
 bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_rows);
 
+/* residuals.c: the same loss as a sum of squares. Null on an error. */
+bf_residuals *bf_network_residuals(bf_pool *pool, bf_network_loss of);
+
 /* Wraps the objective in the penalties that are not 0; sparsity acts on each input's weights. */
 void bf_penalise(bf_pool *pool, const bf_network *network, double l2, double sparsity,
                  bf_problem *problem);

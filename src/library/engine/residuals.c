@@ -1,4 +1,6 @@
-#include "engine/residuals.h"
+/* A network's loss as a sum of squares, for Gauss-Newton. With the loss's slope s and curvature c
+ * at an output f, the residual is s / sqrt(2 c), and its derivatives are sqrt(c / 2) times f's. */
+#include "engine/gradient.h"
 
 #include "base/matrix.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "io/format.h"
-#include "io/replace.h"
 
 #include <errno.h>
 #include <string.h>
@@ -21,21 +20,20 @@ const char *bf_save_text(bf_pool *pool, const bendfit_model *model)
     return text;
 }
 
-bool bf_set_metadata(bendfit_model *model, const char *text)
+void bf_set_metadata(bendfit_model *model, const char *text)
 {
     json_error_t problem;
     json_t *value = text ? json_loads(text, JSON_DECODE_ANY, &problem) : NULL;
     if (text && !value)
-        return bf_fail(model->pool.error, BENDFIT_ERROR_ARGUMENT, "the metadata is not JSON: %s",
-                       problem.text);
+        bf_fail(model->pool.error, BENDFIT_ERROR_ARGUMENT, "the metadata is not JSON: %s",
+                problem.text);
     char *compact = value ? bf_json_text(&model->pool, value, JSON_COMPACT) : NULL;
     json_decref(value);
     if (bf_ok(model->pool.error))
         model->metadata = compact;
-    return bf_ok(model->pool.error);
 }
 
-bool bf_save_file(bf_error *error, const bendfit_model *model, const char *path)
+void bf_save_file(bf_error *error, const bendfit_model *model, const char *path)
 {
     bf_local_pool pool = {.error = error};
     const char *text = bf_save_text(&pool, model);
@@ -44,7 +42,6 @@ bool bf_save_file(bf_error *error, const bendfit_model *model, const char *path)
         fputs(text, file.stream);
         bf_close_file(error, &file, true);
     }
-    return bf_ok(error);
 }
 
 static bool check_size(bf_error *error, double bytes)

@@ -1,4 +1,5 @@
-#include "io/replace.h"
+/* The one writer of files: it writes beside the file, and renames. */
+#include "io/files.h"
 
 #include "base/text.h"
 
@@ -53,7 +54,7 @@ bool bf_open_file(bf_error *error, const char *path, bendfit_file *file)
     return false;
 }
 
-bool bf_close_file(bf_error *error, bendfit_file *file, bool keep)
+void bf_close_file(bf_error *error, bendfit_file *file, bool keep)
 {
     bool replacing = *file->temporary;
     if (keep && (fflush(file->stream) != 0 || ferror(file->stream) ||
@@ -65,5 +66,4 @@ bool bf_close_file(bf_error *error, bendfit_file *file, bool keep)
     if (replacing && !keep)
         unlink(file->temporary);
     file->stream = NULL;
-    return bf_ok(error);
 }

@@ -1,7 +1,7 @@
 #include "train/member.h"
 
+#include "train/driver.h"
 #include "train/linear.h"
-#include "train/start.h"
 
 static bf_outcome train_network(const bf_job *job, const bf_member *m)
 {

@@ -6,7 +6,7 @@
  *     even    the bends are spread evenly over the rows' range, with the output layer by least
  *             squares; on smooth, noise-free data this alone reaches rounding error
  * Steepness is the length of a unit's weights when every input has deviation 1. */
-#include "train/start.h"
+#include "train/driver.h"
 
 #include "base/matrix.h"
 #include "base/random.h"
