@@ -79,16 +79,12 @@ const bendfit_fact *bendfit_model_fact(const bendfit_model *model, bendfit_list 
 
 double bendfit_report_number(const bendfit_model *model, const char *name)
 {
-    const bendfit_fact *fact =
-        model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name) : NULL;
-    return fact ? fact->number : NAN;
+    return model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name).number : NAN;
 }
 
 const char *bendfit_report_text(const bendfit_model *model, const char *name)
 {
-    const bendfit_fact *fact =
-        model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name) : NULL;
-    return fact ? fact->text : NULL;
+    return model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name).text : NULL;
 }
 
 bendfit_matrix bendfit_model_history(const bendfit_model *model)

@@ -58,7 +58,7 @@ void bf_forward(const bf_pass *pass)
     }
 }
 
-static void pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch)
+void bf_pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch)
 {
     const bf_layer *layer = &pass->network->layers[l];
     int64_t span = bf_padded(layer->inputs);
@@ -70,16 +70,11 @@ static void pull_back(const bf_pass *pass, int l, const double *delta, double *o
                    (bf_operand){pass->transposed + layer->transposed, span}, out, pitch);
 }
 
-void bf_pull_back(const bf_pass *pass, int layer, double *out, int64_t pitch)
-{
-    pull_back(pass, layer, pass->tile->delta[layer], out, pitch);
-}
-
 /* From layer l's delta to that of the layer below. */
 static void step_back(const bf_pass *pass, int l, const double *delta)
 {
     const bf_layer *below = &pass->network->layers[l - 1];
-    pull_back(pass, l, delta, pass->tile->delta[l - 1], below->pitch);
+    bf_pull_back(pass, l, delta, pass->tile->delta[l - 1], below->pitch);
     pass->kernels->activations[pass->network->activation].times_slope(
         pass->tile->values[l - 1], pass->tile->delta[l - 1],
         (pass->rows - 1) * below->pitch + below->span);

@@ -37,8 +37,8 @@ void bf_backward(const bf_pass *pass, double factor, bool add, double *sums);
 /* Sets every layer's delta to the derivative of one output, and keeps the values. */
 void bf_differentiate(const bf_pass *pass, int64_t output);
 
-/* Takes a layer's delta back through its weights, to rows `pitch` apart. */
-void bf_pull_back(const bf_pass *pass, int layer, double *out, int64_t pitch);
+/* Takes layer l's delta back through its weights, to rows `pitch` apart. */
+void bf_pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch);
 
 /* What a layer reads. */
 static inline bf_operand bf_layer_input(const bf_pass *pass, int layer)

@@ -158,7 +158,7 @@ static double descend(bf_objective *objective, double *theta, bf_batch batch, do
                     theta, true);
 }
 
-double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
+double bf_slices_step(bf_slices *slices, int64_t seat, bf_batch batch, double rate)
 {
     worker *w = &slices->workers[seat];
     slice *first = slices->slices + w->own.first, *end = first + w->own.count;
@@ -193,24 +193,12 @@ double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate)
     return loss;
 }
 
-bool bf_slices_stalled(const bf_slices *slices, int seat)
+bool bf_slices_stalled(const bf_slices *slices, int64_t seat)
 {
     return slices->workers[seat].stalled;
 }
 
-typedef struct run {
-    bf_updates *updates;
-    void *argument;
-} run;
-
-static void run_seat(void *argument, int64_t index, int seat)
-{
-    (void)seat;
-    const run *r = argument;
-    r->updates(r->argument, (int)index);
-}
-
-void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
+void bf_slices_run(bf_slices *slices, bf_task *updates, void *argument)
 {
     double now = bf_seconds(), lost = 0;
     for (int seat = 0; seat < slices->count; seat++) {
@@ -232,7 +220,7 @@ void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument)
         for (int64_t i = 0; i < w->own.count; i++)
             slices->slices[w->own.first + i].worker = w;
     }
-    bf_crew_each(slices->job->crew, seats, run_seat, &(run){updates, argument});
+    bf_crew_each(slices->job->crew, seats, updates, argument);
 }
 
 static void move(double *whole, double *part, int64_t count, bool joining)

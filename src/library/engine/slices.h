@@ -22,9 +22,8 @@ bf_slices *bf_slices_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows,
 /* Brings the state up to date. */
 void bf_slices_join(bf_slices *slices);
 
-/* Calls `updates` once on each thread that takes part. All must make the same calls of
- * bf_slices_step, which is one update, and end when bf_slices_stalled says so. */
-typedef void bf_updates(void *argument, int seat);
-void bf_slices_run(bf_slices *slices, bf_updates *updates, void *argument);
-double bf_slices_step(bf_slices *slices, int seat, bf_batch batch, double rate);
-bool bf_slices_stalled(const bf_slices *slices, int seat);
+/* Calls `updates` once on each thread that takes part, with its seat as the index. All must make
+ * the same calls of bf_slices_step, which is one update, and end when bf_slices_stalled says so. */
+void bf_slices_run(bf_slices *slices, bf_task *updates, void *argument);
+double bf_slices_step(bf_slices *slices, int64_t seat, bf_batch batch, double rate);
+bool bf_slices_stalled(const bf_slices *slices, int64_t seat);

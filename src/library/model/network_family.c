@@ -94,7 +94,7 @@ static void evaluate(const bf_query *query)
     for (int64_t k = 0; query->jacobian && k < outputs; k++) {
         double *slopes = query->scratch + bf_tile_doubles(network, query->rows);
         bf_differentiate(&pass, k);
-        bf_pull_back(&pass, 0, slopes, bf_padded(inputs));
+        bf_pull_back(&pass, 0, tile.delta[0], slopes, bf_padded(inputs));
         bendfit_matrix padded = {slopes, query->rows, inputs, bf_padded(inputs), 1};
         bf_read_rows(&padded, (bf_range){0, query->rows}, query->jacobian + k * inputs,
                      outputs * inputs);

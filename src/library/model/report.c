@@ -28,41 +28,42 @@ void bf_render_report(const bf_report *report, bf_facts *facts)
     render(facts, "stop", STOP_NAMES[report->stop], NAN);
 }
 
-static bendfit_fact parse(const bf_facts *facts, const char *name)
+/* The count if there is no such fact. */
+static int index_of(const bf_facts *facts, const char *name)
 {
-    const bendfit_fact *fact = bf_find_fact(facts, name);
-    return fact ? *fact : (bendfit_fact){name, NULL, NAN};
+    int index = 0;
+    while (index < facts->count && strcmp(facts->items[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+bendfit_fact bf_find_fact(const bf_facts *facts, const char *name)
+{
+    int index = index_of(facts, name);
+    return index < facts->count ? facts->items[index] : (bendfit_fact){name, NULL, NAN};
 }
 
 bf_report bf_parse_report(const bf_facts *facts)
 {
-#define PARSE_NUMBER(name) .name = parse(facts, #name).number,
-#define PARSE_TEXT(name) .name = parse(facts, #name).text,
+#define PARSE_NUMBER(name) .name = bf_find_fact(facts, #name).number,
+#define PARSE_TEXT(name) .name = bf_find_fact(facts, #name).text,
     bf_report report = {BF_REPORT_ENTRIES(PARSE_NUMBER, PARSE_TEXT)};
-    const char *stop = parse(facts, "stop").text;
+    const char *stop = bf_find_fact(facts, "stop").text;
     for (int i = BF_RUNNING + 1; stop && i < BF_COUNT(STOP_NAMES); i++)
         if (strcmp(stop, STOP_NAMES[i]) == 0)
             report.stop = (bf_stop)i;
     return report;
 }
 
-const bendfit_fact *bf_find_fact(const bf_facts *facts, const char *name)
-{
-    for (int i = 0; i < facts->count; i++)
-        if (strcmp(facts->items[i].name, name) == 0)
-            return &facts->items[i];
-    return NULL;
-}
-
 void bf_add_fact(bf_pool *pool, bf_facts *facts, const char *name, const char *text, double number)
 {
     if (!text && !isfinite(number))
         return;
-    const bendfit_fact *old = bf_find_fact(facts, name);
-    int index = old ? (int)(old - facts->items) : facts->count;
+    int index = index_of(facts, name);
+    bool old = index < facts->count;
     if (index == BF_MAX_FACTS)
         bf_fail(pool->error, BENDFIT_ERROR_FORMAT, "a list holds at most %d facts", BF_MAX_FACTS);
-    name = old ? old->name : bf_copy_text(pool, name);
+    name = old ? facts->items[index].name : bf_copy_text(pool, name);
     if (bf_ok(pool->error)) {
         facts->items[index] = (bendfit_fact){name, text, text ? NAN : number};
         facts->count += !old;

@@ -7,7 +7,8 @@
 /* In the order shown; docs/library.md says what each means. */
 #define BF_REPORT_ENTRIES(NUMBER, TEXT)                                                           \
     NUMBER(rows)                                                                                  \
-    TEXT(solver) NUMBER(epochs) NUMBER(updates) NUMBER(automatic) TEXT(choice) NUMBER(members)    \
+    TEXT(solver)                                                                                  \
+    NUMBER(epochs) NUMBER(updates) NUMBER(automatic) TEXT(choice) NUMBER(members)                 \
         NUMBER(learning_rate) NUMBER(batch_size) NUMBER(l2) NUMBER(bandwidth) NUMBER(tuning_rows) \
             NUMBER(rank) NUMBER(segments) NUMBER(max_error) NUMBER(train_mse)                     \
                 NUMBER(leave_one_out_mse) NUMBER(validation_rows) NUMBER(validation_mse)          \
@@ -35,7 +36,8 @@ bf_report bf_empty_report(void);
 void bf_render_report(const bf_report *report, bf_facts *facts);
 bf_report bf_parse_report(const bf_facts *facts);
 
-const bendfit_fact *bf_find_fact(const bf_facts *facts, const char *name);
+/* One that is absent has NaN and no text. */
+bendfit_fact bf_find_fact(const bf_facts *facts, const char *name);
 
 /* Copies the name and borrows the text, which is null for a number. It replaces a fact of the same
  * name, and passes over a number that is not finite. */

@@ -78,8 +78,9 @@ static bool running_away(const tally *c)
 }
 
 /* From r->from, until the epoch ends or it is time to poll. */
-static void make_updates(void *argument, int seat)
+static void make_updates(void *argument, int64_t seat, int thread)
 {
+    (void)thread;
     run *r = argument;
     tally c = r->from;
     int64_t last = c.updates + r->updates_per_poll;
@@ -117,7 +118,7 @@ static double run_epoch(run *r)
         if (r->slices)
             bf_slices_run(r->slices, make_updates, r);
         else
-            make_updates(r, 0);
+            make_updates(r, 0, 0);
         at->position = r->tally.position;
         at->updates += r->tally.updates - r->from.updates;
         if (running_away(&r->tally))
