@@ -57,7 +57,7 @@ static bool same_but_for(setting skipped, const json_t *a, const json_t *b)
 
 static void run_case(session *s, const shape *sh, const bench_case *c)
 {
-    progress_show("measuring", (double)s->done++ / s->total);
+    progress_show("measuring", (double)s->done++ / s->total, NAN);
     g_auto(workload) w = workload_new(c, s->user, instructions);
     g_autoptr(json_t) row = json_object();
     put_text(row, "shape", sh->name);

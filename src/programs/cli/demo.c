@@ -160,7 +160,7 @@ static void run(const arguments *args)
         "draws", draws, "medians");
     int count = G_N_ELEMENTS(EXPERIMENTS);
     for (int i = 0; i < count; i++) {
-        progress_show("demo", (double)i / count);
+        progress_show("demo", (double)i / count, NAN);
         run_experiment(&EXPERIMENTS[i], result);
     }
     print_result(args, result, "medians");

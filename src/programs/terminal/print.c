@@ -81,17 +81,12 @@ static void append_cell(GString *line, const char *text, long width, bool left)
                            left ? gap : 0, "");
 }
 
-static void free_line(void *line)
-{
-    g_string_free(line, TRUE);
-}
-
 static void print_table(FILE *out, const json_t *rows)
 {
     size_t count = json_array_size(rows);
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(free_line);
+    g_autofree GString **lines = g_new(GString *, count + 1);
     for (size_t i = 0; i <= count; i++)
-        g_ptr_array_add(lines, g_string_new(NULL));
+        lines[i] = g_string_new(NULL);
     const char *key = NULL;
     json_t *first = NULL;
     json_object_foreach (json_array_get(rows, 0), key, first) {
@@ -103,10 +98,12 @@ static void print_table(FILE *out, const json_t *rows)
             width = MAX(width, g_utf8_strlen(cells[i], -1));
         }
         for (size_t i = 0; i <= count; i++)
-            append_cell(lines->pdata[i], cells[i], width, json_is_string(first));
+            append_cell(lines[i], cells[i], width, json_is_string(first));
     }
-    for (size_t i = 0; i <= count; i++)
-        fprintf(out, "%s\n", g_strchomp(((GString *)lines->pdata[i])->str));
+    for (size_t i = 0; i <= count; i++) {
+        g_autofree char *line = g_string_free(lines[i], FALSE);
+        fprintf(out, "%s\n", g_strchomp(line));
+    }
 }
 
 void print_report(FILE *out, json_t *report)

@@ -31,7 +31,7 @@ void progress_part(const char *label, double start, double length)
     bar.length = length;
 }
 
-static void draw(const char *label, double fraction, double loss)
+void progress_show(const char *label, double fraction, double loss)
 {
     double now = seconds_now();
     if (bar.started == 0) {
@@ -51,11 +51,6 @@ static void draw(const char *label, double fraction, double loss)
         fprintf(stderr, "  loss %.3g", loss);
 }
 
-void progress_show(const char *label, double fraction)
-{
-    draw(label, fraction, NAN);
-}
-
 void progress_clear(void)
 {
     if (bar.drawn)
@@ -67,8 +62,8 @@ static int on_progress(const bendfit_progress *progress, void *user)
 {
     (void)user;
     if (!isinf(bar.next))
-        draw(bar.label ? bar.label : progress->stage, bar.start + bar.length * progress->fraction,
-             progress->loss);
+        progress_show(bar.label ? bar.label : progress->stage,
+                      bar.start + bar.length * progress->fraction, progress->loss);
     return interrupt_seen;
 }
 

@@ -10,7 +10,7 @@ double seconds_now(void);
 /* Says that the next library call takes this part of the whole task. */
 void progress_part(const char *label, double start, double length);
 
-void progress_show(const char *label, double fraction);
+void progress_show(const char *label, double fraction, double loss); /* the loss may be NaN */
 void progress_clear(void);
 
 /* Fits on this context draw the bar, and the first Ctrl-C ends them early. A second one kills. */
