@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "linalg/blas.h"
-#include "simd/kernels.h"
 
 enum { FIRST_SCRATCH = 32768 };
 

@@ -2,7 +2,6 @@
 #include "api/context.h"
 #include "linalg/blas.h"
 #include "model/interval.h"
-#include "model/score.h"
 
 static double work_of(const bendfit_model *model, int64_t rows)
 {

@@ -4,8 +4,6 @@
 
 #include <omp.h>
 #include <sched.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <time.h>
 
 enum { YIELDS = 4000, NAP_NANOSECONDS = 100000 };

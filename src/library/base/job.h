@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "base/size.h"
 
-#include <stdatomic.h>
-
 typedef enum bf_stop {
     BF_RUNNING,
     BF_STOP_CANCELLED,

@@ -3,7 +3,6 @@
 
 #include "base/pool.h"
 #include "base/processes.h"
-#include "base/size.h"
 
 /* Each row is its inputs, a 1 for the biases, its targets and, if there are weights, its weight. */
 typedef struct bf_samples {

@@ -5,7 +5,6 @@
 #include "bendfit.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* Where a matrix starts, and the distance between its rows. */
 typedef struct bf_operand {

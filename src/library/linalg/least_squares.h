@@ -5,7 +5,6 @@
 
 #include "base/pool.h"
 #include "base/processes.h"
-#include "base/size.h"
 
 typedef struct bf_least_squares {
     int64_t rows, terms, targets; /* the rows of this process */

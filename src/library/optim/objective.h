@@ -4,7 +4,6 @@
 #include "base/pool.h"
 #include "base/processes.h"
 #include "base/random.h"
-#include "base/size.h"
 
 /* A range of the objective's rows, in their own order or, if its count is not 0, the shuffle's.
  * `divisor` is the number that the sum of their losses is divided by. */

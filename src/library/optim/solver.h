@@ -2,7 +2,6 @@
 #pragma once
 
 #include "optim/gauss_newton.h"
-#include "optim/objective.h"
 
 typedef struct bf_problem {
     bf_objective *objective;

@@ -1,7 +1,6 @@
 /* The option table, and the values that the user has set. */
 #pragma once
 
-#include "base/pool.h"
 #include "engine/network.h"
 #include "model/basis.h"
 #include "optim/solver.h"

@@ -5,7 +5,6 @@
 #include "base/random.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* The activations: name, function in activations.h, slope at 0, value at 0, whether it is bounded,
  * and its curvature function, or 0 if it has kinks. */

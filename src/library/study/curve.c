@@ -4,7 +4,6 @@
 #include "choose/method.h"
 #include "model/network_family.h"
 #include "model/score.h"
-#include "simd/kernels.h"
 #include "study/polyline.h"
 #include "study/study.h"
 

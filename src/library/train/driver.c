@@ -1,7 +1,6 @@
 #include "train/driver.h"
 
 #include "base/matrix.h"
-#include "engine/gradient.h"
 #include "engine/slices.h"
 #include "model/network_family.h"
 #include "model/score.h"

@@ -1,7 +1,6 @@
 #include "train/fit.h"
 
 #include "base/matrix.h"
-#include "base/random.h"
 #include "model/interval.h"
 #include "model/scaling.h"
 #include "train/resume.h"

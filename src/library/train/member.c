@@ -1,6 +1,5 @@
 #include "train/member.h"
 
-#include "train/driver.h"
 #include "train/linear.h"
 
 static bf_outcome train_network(const bf_job *job, const bf_member *m)

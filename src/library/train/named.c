@@ -2,7 +2,6 @@
 
 #include "model/network_family.h"
 #include "train/blend.h"
-#include "train/driver.h"
 
 /* With validation rows all members stop on those. Otherwise each leaves out a different tenth. */
 static bool fit_committee(const bf_fit *fit, const bf_recipe *recipe, int64_t count)

@@ -9,9 +9,7 @@
 #include "train/driver.h"
 
 #include "base/matrix.h"
-#include "base/random.h"
 #include "engine/pass.h"
-#include "linalg/blas.h"
 #include "linalg/least_squares.h"
 #include "model/network_family.h"
 #include "train/resume.h"

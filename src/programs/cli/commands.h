@@ -3,7 +3,6 @@
 
 #include "plot/plot.h"
 #include "table/dataset.h"
-#include "terminal/flags.h"
 #include "terminal/message.h"
 #include "terminal/output.h"
 #include "terminal/print.h"

@@ -2,8 +2,6 @@
 
 #include "terminal/progress.h"
 
-#include <stdio.h>
-
 #define TOOL_ERROR g_quark_from_static_string("bendfit")
 
 char *printable(const char *text)

@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <math.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24 };
