@@ -20,7 +20,7 @@ library_sources = files(
   'choose/automatic.c', 'choose/baseline.c', 'choose/candidates.c', 'choose/even.c',
   'choose/folds.c', 'choose/method.c', 'choose/race.c', 'choose/refit.c',
   'study/cross_validation.c', 'study/curve.c', 'study/diagnosis.c', 'study/polyline.c',
-  'io/decode.c', 'io/encode.c', 'io/files.c', 'io/replace.c',
-  'api/checks.c', 'api/context.c', 'api/fit.c', 'api/inspect.c', 'api/predict.c', 'api/save.c',
-  'api/study.c',
+  'io/decode.c', 'io/encode.c',
+  'api/checks.c', 'api/context.c', 'api/fit.c', 'api/inspect.c', 'api/predict.c',
+  'api/replace.c', 'api/save.c', 'api/study.c',
 )

@@ -42,15 +42,6 @@ static inline bool bf_begin_using(bendfit_context *context, const bendfit_model 
     return bf_begin(context) && bf_require(context, model, "the model");
 }
 
-/* Begins a call that changes a model. */
-static inline bool bf_begin_change(bendfit_context *context, bendfit_model *model)
-{
-    if (!bf_begin_using(context, model))
-        return false;
-    model->pool.error = &context->error;
-    return true;
-}
-
 /* Begins a call that makes a model. */
 static inline bool bf_begin_making(bendfit_context *context, bendfit_model **model)
 {

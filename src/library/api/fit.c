@@ -95,7 +95,7 @@ bendfit_status bendfit_get_parameters(bendfit_context *context, const bendfit_mo
 bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *model,
                                       const double *parameters, int64_t count)
 {
-    if (!bf_begin_change(context, model) || !check_vector(context, model, parameters, count) ||
+    if (!bf_begin(context) || !check_vector(context, model, parameters, count) ||
         !check_parameters(&context->error, model, parameters))
         return bf_status(context);
     bf_set_parameters(&model->core, parameters);

@@ -1,5 +1,5 @@
 /* The one writer of files: it writes beside the file, and renames. */
-#include "io/files.h"
+#include "api/context.h"
 
 #include "base/text.h"
 
@@ -35,8 +35,11 @@ static int open_temporary(const char *path, const struct stat *old, bendfit_file
     return descriptor;
 }
 
-bool bf_open_file(bf_error *error, const char *path, bendfit_file *file)
+bendfit_status bendfit_open_file(bendfit_context *context, const char *path, bendfit_file *file)
 {
+    if (!bf_begin(context) || !bf_require(context, path, "the path") ||
+        !bf_require(context, file, "the place for the file"))
+        return bf_status(context);
     *file = (bendfit_file){0};
     bf_format(file->path, sizeof file->path, "%s", path);
     struct stat old;
@@ -45,25 +48,28 @@ bool bf_open_file(bf_error *error, const char *path, bendfit_file *file)
                          ? open(path, O_WRONLY | O_CLOEXEC)
                          : open_temporary(path, exists ? &old : NULL, file);
     if (descriptor >= 0 && (file->stream = fdopen(descriptor, "w")))
-        return true;
-    cannot_write(error, path);
+        return BENDFIT_OK;
+    cannot_write(&context->error, path);
     if (descriptor >= 0) {
         close(descriptor);
         unlink(file->temporary);
     }
-    return false;
+    return bf_status(context);
 }
 
-void bf_close_file(bf_error *error, bendfit_file *file, bool keep)
+bendfit_status bendfit_close_file(bendfit_context *context, bendfit_file *file, int keep)
 {
+    if (!bf_begin(context) || !bf_require(context, file ? file->stream : NULL, "the file"))
+        return bf_status(context);
     bool replacing = *file->temporary;
     if (keep && (fflush(file->stream) != 0 || ferror(file->stream) ||
                  (replacing && fsync(fileno(file->stream)) != 0)))
-        keep = cannot_write(error, file->path);
+        keep = cannot_write(&context->error, file->path);
     bool closed = fclose(file->stream) == 0;
     if (keep && (!closed || (replacing && rename(file->temporary, file->path) != 0)))
-        keep = cannot_write(error, file->path);
+        keep = cannot_write(&context->error, file->path);
     if (replacing && !keep)
         unlink(file->temporary);
     file->stream = NULL;
+    return bf_status(context);
 }
