@@ -69,11 +69,6 @@ bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64
     return bf_status(context);
 }
 
-void bendfit_model_free(bendfit_model *model)
-{
-    bf_model_free(model);
-}
-
 static bool check_vector(bendfit_context *context, const bendfit_model *model, const double *vector,
                          int64_t count)
 {
@@ -111,7 +106,7 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
 }
 
 static void find_loss(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
-                      const double *parameters, double l2, double *loss, double *flat_gradient)
+                      const double *parameters, double l2, double *loss, double *gradient)
 {
     bf_local_pool pool = {.error = job->error};
     bf_samples samples;
@@ -122,19 +117,20 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
     if (!bf_check_some_weight(job->error, &rows))
         return;
     const bf_network *network = bf_network_of(&model->core);
-    double *theta = bf_copy_doubles(&pool, model->core.theta, network->size);
-    double *gradient = flat_gradient ? bf_doubles(&pool, network->size + 1) : NULL;
+    bf_core at = model->core, slope = model->core;
+    at.theta = bf_copy_doubles(&pool, at.theta, at.size);
+    slope.theta = gradient ? bf_doubles(&pool, at.size + 1) : NULL;
     bf_problem problem = bf_network_problem(
         &pool, (bf_network_loss){job, network, model->link.loss, &rows}, rows.count);
     bf_penalise(&pool, network, l2, 0, &problem);
     if (!bf_ok(job->error))
         return;
     if (parameters)
-        bf_network_unpack(network, parameters, theta);
-    *loss = problem.objective->evaluate(problem.objective, theta, problem.objective->all, gradient)
-                .total;
+        bf_set_parameters(&at, parameters);
+    bf_objective *objective = problem.objective;
+    *loss = objective->evaluate(objective, at.theta, objective->all, slope.theta).total;
     if (gradient)
-        bf_network_pack(network, gradient, flat_gradient);
+        bf_get_parameters(&slope, gradient);
 }
 
 bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model,

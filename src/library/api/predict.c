@@ -45,14 +45,6 @@ bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *m
     return predict(context, model, &x, &y, &jacobian);
 }
 
-static bool grow_scratch(bendfit_context *context, int64_t size)
-{
-    bf_pool_free(&context->scratch_pool);
-    context->scratch = bf_doubles(&context->scratch_pool, size);
-    context->scratch_size = context->scratch ? size : 0;
-    return context->scratch != NULL;
-}
-
 bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model *model,
                                    const double *x, double *y, double *jacobian, int *outside)
 {
@@ -60,8 +52,13 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
         !bf_require(context, y, "y"))
         return bf_status(context);
     int64_t size = bf_row_doubles(model);
-    if (size > context->scratch_size && !grow_scratch(context, size))
-        return bf_status(context);
+    if (size > context->scratch_size) {
+        bf_pool_free(&context->scratch_pool);
+        context->scratch = bf_doubles(&context->scratch_pool, size);
+        context->scratch_size = context->scratch ? size : 0;
+        if (!context->scratch)
+            return bf_status(context);
+    }
     if (outside)
         *outside = bf_distance_outside(&model->columns, x, 1) > 0;
     if (model->core.needs_guard)

@@ -15,7 +15,17 @@ bendfit_status bendfit_cross_validate(bendfit_context *context, const bendfit_da
 
 int64_t bendfit_simplest(const bendfit_score *scores, int64_t count)
 {
-    return scores ? bf_simplest(scores, count) : -1;
+    int64_t best = -1;
+    for (int64_t i = 0; scores && i < count; i++)
+        if (!isnan(scores[i].held_out_mse) &&
+            (best < 0 || scores[i].held_out_mse < scores[best].held_out_mse))
+            best = i;
+    int64_t simplest = best;
+    for (int64_t i = 0; best >= 0 && i < count; i++)
+        if (scores[i].held_out_mse <= scores[best].held_out_mse + scores[best].standard_error &&
+            scores[i].parameters < scores[simplest].parameters)
+            simplest = i;
+    return simplest;
 }
 
 bendfit_status bendfit_diagnose(bendfit_context *context, bendfit_model *model,

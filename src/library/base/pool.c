@@ -18,22 +18,6 @@ double bf_memory_bytes(void)
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
-static char *align_up(char *address, size_t alignment)
-{
-    return address + -(uintptr_t)address % alignment;
-}
-
-/* Huge pages make first touch several times cheaper, and spare shuffled rows their TLB misses. */
-static void prefer_huge_pages(char *start, size_t bytes)
-{
-#ifdef MADV_HUGEPAGE
-    madvise(start, bytes, MADV_HUGEPAGE);
-#else
-    (void)start;
-    (void)bytes;
-#endif
-}
-
 void *bf_allocate(bf_pool *pool, int64_t count, size_t size)
 {
     if (!bf_ok(pool->error))
@@ -57,9 +41,13 @@ void *bf_allocate(bf_pool *pool, int64_t count, size_t size)
     block->next = pool->blocks;
     pool->blocks = block;
     pool->bytes += wanted;
-    char *start = align_up((char *)(block + 1), alignment);
+    char *start = (char *)(block + 1);
+    start += -(uintptr_t)start % alignment;
+#ifdef MADV_HUGEPAGE
+    /* Huge pages make first touch several times cheaper, and spare shuffled rows TLB misses. */
     if (huge)
-        prefer_huge_pages(start, bytes);
+        madvise(start, bytes, MADV_HUGEPAGE);
+#endif
     return start;
 }
 

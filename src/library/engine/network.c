@@ -55,22 +55,6 @@ bf_widths bf_network_widths(const bf_network *network)
     return hidden;
 }
 
-void bf_network_pack(const bf_network *network, const double *theta, double *flat)
-{
-    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
-         layer++)
-        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
-            bf_copy(flat, theta + bf_weight_at(layer, i, 0), layer->units);
-}
-
-void bf_network_unpack(const bf_network *network, const double *flat, double *theta)
-{
-    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
-         layer++)
-        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
-            bf_copy(theta + bf_weight_at(layer, i, 0), flat, layer->units);
-}
-
 void bf_network_transpose(const bf_network *network, int first, const double *theta,
                           double *transposed)
 {

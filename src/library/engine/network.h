@@ -42,10 +42,6 @@ static inline int64_t bf_weight_at(const bf_layer *layer, int64_t input, int64_t
     return (input < layer->inputs ? layer->weights + input * layer->pitch : layer->biases) + unit;
 }
 
-/* Between the padded and the public vector. Padding is left alone. */
-void bf_network_pack(const bf_network *network, const double *theta, double *flat);
-void bf_network_unpack(const bf_network *network, const double *flat, double *theta);
-
 /* Each layer's weights from `first` on as units x inputs, for the products that run backward:
  * OpenBLAS takes a transposed operand there at half the speed. */
 void bf_network_transpose(const bf_network *network, int first, const double *theta,

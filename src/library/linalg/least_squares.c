@@ -113,14 +113,6 @@ static void reduce(const bf_job *job, bf_pool *pool, bf_least_squares *problem)
         merge_processes(job, pool, &all.accumulators[0]);
 }
 
-static bool all_finite(const double *values, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (!isfinite(values[i]))
-            return false;
-    return true;
-}
-
 /* `a` holds the first `rows` rows of [A Y], column-major, with room for `width` of them. */
 static bool solve_by_svd(bf_pool *pool, bf_least_squares *problem, double *a, int rows)
 {
@@ -129,9 +121,10 @@ static bool solve_by_svd(bf_pool *pool, bf_least_squares *problem, double *a, in
     double *singular = bf_doubles(pool, terms);
     if (!a || !singular)
         return false;
-    if (!all_finite(a, width * width))
-        return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,
-                       "the least-squares problem overflowed; scale the data");
+    for (int64_t i = 0; i < width * width; i++)
+        if (!isfinite(a[i]))
+            return bf_fail(pool->error, BENDFIT_ERROR_NUMERICAL,
+                           "the least-squares problem overflowed; scale the data");
     double *b = a + terms * width, doubles = 0;
     lapack_int integers = 0, rank = 0;
     LAPACKE_dgelsd_work(LAPACK_COL_MAJOR, rows, terms, targets, a, (int)width, b, (int)width,

@@ -34,12 +34,6 @@ static int64_t scratch(const bf_core *core, int64_t rows)
     return 3 * table_size(basis_of(core)) + (rows + 1) * basis_of(core)->count;
 }
 
-static double coefficient(const bf_core *core, int64_t term, int64_t output)
-{
-    int64_t row = term - !basis_of(core)->choice.intercept;
-    return row < 0 ? 0 : core->theta[row * core->outputs + output];
-}
-
 /* Reverse differentiation down the chain of terms. */
 static void differentiate(const bf_core *core, const double *tables, const double *values,
                           int64_t output, double *restrict pull, double *restrict slopes)
@@ -110,6 +104,7 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
     const bf_core *core = query->core;
     const bf_basis *basis = basis_of(core);
     bf_basis_tables(basis, query->x, 2, query->scratch);
+    int64_t skipped = !basis->choice.intercept;
     for (int64_t t = 1; t < basis->count; t++)
         for (int64_t p = t; p > 0; p = basis->terms[p].parent)
             for (int64_t q = t; q > 0; q = basis->terms[q].parent) {
@@ -117,7 +112,7 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
                 double value = second_derivative(basis, query->scratch, t, a, b);
                 for (int64_t k = 0; k < core->outputs; k++)
                     out[(k * core->inputs + a) * core->inputs + b] +=
-                        coefficient(core, t, k) * value;
+                        core->theta[(t - skipped) * core->outputs + k] * value;
             }
     return true;
 }

@@ -86,11 +86,11 @@ bendfit_model *bf_model_finish(bendfit_model *model)
     bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
     if (bf_ok(model->pool.error))
         return model;
-    bf_model_free(model);
+    bendfit_model_free(model);
     return NULL;
 }
 
-void bf_model_free(bendfit_model *model)
+void bendfit_model_free(bendfit_model *model)
 {
     if (model) {
         bf_pool pool = model->pool; /* the model lives in its own pool */

@@ -50,5 +50,3 @@ bendfit_model *bf_model_like(bf_error *error, const bendfit_model *other);
 
 /* Makes a model ready for its user and returns it or, if there is an error, frees it. */
 bendfit_model *bf_model_finish(bendfit_model *model);
-
-void bf_model_free(bendfit_model *model);

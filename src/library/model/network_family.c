@@ -165,12 +165,21 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
 
 static void get(const bf_core *core, double *flat)
 {
-    bf_network_pack(core->data, core->theta, flat);
+    const bf_network *network = core->data;
+    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
+         layer++)
+        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
+            bf_copy(flat, core->theta + bf_weight_at(layer, i, 0), layer->units);
 }
 
+/* Padding is left alone. */
 static void set(bf_core *core, const double *flat)
 {
-    bf_network_unpack(core->data, flat, core->theta);
+    const bf_network *network = core->data;
+    for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
+         layer++)
+        for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
+            bf_copy(core->theta + bf_weight_at(layer, i, 0), flat, layer->units);
 }
 
 static void describe(const bf_core *core, bendfit_shape *shape)

@@ -60,9 +60,9 @@ typedef struct bf_solver {
 } bf_solver;
 
 extern const bf_solver bf_sgd, bf_adam, bf_lbfgs, bf_lm;
+extern const bf_solver *const bf_solvers[]; /* ends with null */
 
-/* Null past the last, and for an unknown name. */
-const bf_solver *bf_solver_at(int index);
+/* Null for an unknown name. */
 const bf_solver *bf_find_solver(const char *name);
 
 static inline double bf_stochastic_work(const bf_problem_size *problem)

@@ -25,7 +25,7 @@ static const char *solver_name(int index)
 {
     if (index == 0)
         return "auto";
-    return bf_solver_at(index - 1) ? bf_solver_at(index - 1)->name : NULL;
+    return bf_solvers[index - 1] ? bf_solvers[index - 1]->name : NULL;
 }
 
 #define NAMES(function, ...)                                    \
@@ -199,7 +199,7 @@ bool bf_set_option(bf_error *error, bf_options *options, bf_option_id id, const 
 const bf_solver *bf_named_solver(const bf_options *options)
 {
     int index = (int)bf_integer(options, BF_OPT_SOLVER, 0);
-    return index > 0 ? bf_solver_at(index - 1) : NULL;
+    return index > 0 ? bf_solvers[index - 1] : NULL;
 }
 
 static int method_of(const bf_solver *solver)

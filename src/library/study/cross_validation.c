@@ -77,7 +77,7 @@ static bendfit_score score_fold(study *s)
         score.parameters = (double)model->core.parameters;
         score.updates = model->report.updates;
     }
-    bf_model_free(model);
+    bendfit_model_free(model);
     return score;
 }
 
@@ -106,13 +106,12 @@ static void average_folds(study *s, bendfit_score *mean)
                 "cross-validation needs at least %d distinct rows or groups", 2 + s->places.latest);
 }
 
-bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendfit_data *data,
+void bf_cross_validate(const bf_job *job, const bf_options *options, const bendfit_data *data,
                        int folds, bendfit_score *score)
 {
     *score = (bendfit_score){0};
     if (folds < 2)
-        return bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
-                       "cross-validation needs at least 2 folds");
+        bf_fail(job->error, BENDFIT_ERROR_ARGUMENT, "cross-validation needs at least 2 folds");
     bf_local_pool pool = {.error = job->error};
     study s = {.job = job,
                .options = options,
@@ -125,21 +124,5 @@ bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
         bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),
                        bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
         average_folds(&s, score);
-    bf_model_free(named);
-    return bf_ok(job->error);
-}
-
-int64_t bf_simplest(const bendfit_score *scores, int64_t count)
-{
-    int64_t best = -1;
-    for (int64_t i = 0; i < count; i++)
-        if (!isnan(scores[i].held_out_mse) &&
-            (best < 0 || scores[i].held_out_mse < scores[best].held_out_mse))
-            best = i;
-    int64_t simplest = best;
-    for (int64_t i = 0; best >= 0 && i < count; i++)
-        if (scores[i].held_out_mse <= scores[best].held_out_mse + scores[best].standard_error &&
-            scores[i].parameters < scores[simplest].parameters)
-            simplest = i;
-    return simplest;
+    bendfit_model_free(named);
 }

@@ -20,11 +20,9 @@ typedef struct examination {
     double error, variance; /* scaled */
 } examination;
 
-static void add_finding(const examination *e, const char *name, const char *text)
-{
-    bf_add_fact(&e->model->pool, &e->model->facts[BENDFIT_FINDINGS], name, text, NAN);
-}
-#define FINDING(e, name, ...) add_finding(e, name, bf_print(&(e)->model->pool, __VA_ARGS__))
+#define FINDING(e, name, ...)                                                  \
+    bf_add_fact(&(e)->model->pool, &(e)->model->facts[BENDFIT_FINDINGS], name, \
+                bf_print(&(e)->model->pool, __VA_ARGS__), NAN)
 
 /* The least and greatest value of every unit, in the layout of a one-row tile. */
 static void find_unit_ranges(const examination *e, double *memory, double *low, double *high)
@@ -100,7 +98,7 @@ static void check_linearity(const examination *e)
                 "l2 or more training.",
                 100 * (1 - unexplained / variance));
     }
-    bf_model_free(linear);
+    bendfit_model_free(linear);
 }
 
 static double mean_loss(const bf_history *history, int64_t first, int64_t end, int column)

@@ -4,9 +4,8 @@
 #include "model/model.h"
 #include "options/options.h"
 
-bool bf_cross_validate(const bf_job *job, const bf_options *options, const bendfit_data *data,
+void bf_cross_validate(const bf_job *job, const bf_options *options, const bendfit_data *data,
                        int folds, bendfit_score *score);
-int64_t bf_simplest(const bendfit_score *scores, int64_t count);
 
 void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data);
 

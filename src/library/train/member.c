@@ -76,7 +76,7 @@ bool bf_train_members(const bf_fit *fit, bf_member *members, int64_t count)
 void bf_free_members(bf_member *members, int64_t count)
 {
     for (int64_t i = 0; members && i < count; i++) {
-        bf_model_free(members[i].model);
+        bendfit_model_free(members[i].model);
         members[i].model = NULL;
     }
 }

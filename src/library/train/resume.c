@@ -25,17 +25,6 @@ static bool same_shape(const bf_network *network, const bf_options *named)
     return same;
 }
 
-static bool read_old_options(bf_error *error, const bendfit_model *start, bf_options *old)
-{
-    const bf_facts *facts = &start->facts[BENDFIT_OPTIONS];
-    for (int i = 0; i < facts->count; i++) {
-        bf_option_id id = BF_OPT_MODEL;
-        if (bf_find_option(error, facts->items[i].name, &id))
-            bf_set_option(error, old, id, facts->items[i].text);
-    }
-    return bf_ok(error);
-}
-
 /* Another split would hold out rows that the network has already learnt. */
 static bool check_unchanged(bf_error *error, const bendfit_model *start, const bf_options *old,
                             const bf_options *named)
@@ -81,7 +70,13 @@ bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options 
             "the automatic choice made this model, and more training is likely to overfit it; "
             "fit anew, or name a solver or epochs to train on all the same");
     bf_options old = {0};
-    if (!read_old_options(error, start, &old) || !check_unchanged(error, start, &old, options))
+    const bf_facts *facts = &start->facts[BENDFIT_OPTIONS];
+    for (int i = 0; i < facts->count; i++) {
+        bf_option_id id = BF_OPT_MODEL;
+        if (bf_find_option(error, facts->items[i].name, &id))
+            bf_set_option(error, &old, id, facts->items[i].text);
+    }
+    if (!bf_ok(error) || !check_unchanged(error, start, &old, options))
         return false;
     if (bf_is_automatic(options))
         bf_set_option(error, options, BF_OPT_SOLVER, solver_to_resume(start, options)->name);
