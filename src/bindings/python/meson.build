@@ -11,10 +11,7 @@ python.extension_module(
 )
 
 python.install_sources(
-  'bendfit/__init__.py',
-  'bendfit/_arrays.py',
-  'bendfit/_core.pyi',
-  'bendfit/_estimator.py',
-  'bendfit/py.typed',
+  'bendfit/__init__.py', 'bendfit/_arrays.py', 'bendfit/_estimator.py',
+  'bendfit/_core.pyi', 'bendfit/py.typed',
   subdir: 'bendfit',
 )

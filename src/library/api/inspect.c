@@ -1,9 +1,9 @@
 /* Looking inside a model. */
 #include "api/context.h"
 #include "base/matrix.h"
-#include "model/coefficients.h"
 #include "model/committee.h"
 #include "model/linear_family.h"
+#include "model/model.h"
 #include "model/network_family.h"
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model)

@@ -1,8 +1,8 @@
 #include "choose/method.h"
 
 #include "choose/automatic.h"
+#include "train/fit.h"
 #include "train/kernel.h"
-#include "train/linear.h"
 #include "train/named.h"
 #include "train/resume.h"
 

@@ -1,4 +1,6 @@
-#include "model/coefficients.h"
+/* Parameters in the user's units. Going from Chebyshev form to powers cancels digits, so the sum is
+ * kept in extended precision. */
+#include "model/model.h"
 
 #include "base/matrix.h"
 #include "model/linear_family.h"

@@ -50,3 +50,10 @@ bendfit_model *bf_model_like(bf_error *error, const bendfit_model *other);
 
 /* Makes a model ready for its user and returns it or, if there is an error, frees it. */
 bendfit_model *bf_model_finish(bendfit_model *model);
+
+/* If the model has coefficients, sets them from its parameters plus `correction`, which may be
+ * null. */
+void bf_find_coefficients(bf_error *error, const bendfit_model *model, const double *correction);
+
+/* A network layer's weights and biases, with the scaling folded into the first and the last. */
+void bf_read_layer(const bendfit_model *model, int layer, const bendfit_buffer *weights);

@@ -4,7 +4,7 @@
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "study/study.h"
-#include "train/linear.h"
+#include "train/fit.h"
 
 enum { SAMPLE_ROWS = 2000, NEIGHBOUR_WORK = 20000000, LEAST_NEIGHBOURS = 30 };
 

@@ -23,6 +23,10 @@ typedef struct bf_fit {
 /* Reads, splits and scales the rows: from the first five members, sets the others. */
 bool bf_begin_fit(bf_fit *fit);
 
+/* linear.c. The second makes the model a plain linear one, without refinement or a report. */
+bool bf_fit_linear(const bf_fit *fit);
+bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2);
+
 /* Reports the error of predictions for held-out rows, and calibrates the intervals on them. */
 bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out);
 

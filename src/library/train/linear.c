@@ -1,11 +1,11 @@
-/* Polynomials get one step of refinement by the corrected
+/* Linear least squares on a basis. Polynomials get one step of refinement by the corrected
  * semi-normal equations (Bjorck 1987), with the gradient taken from the user's own numbers in
  * extended precision. That gives full accuracy even where the residuals are large. */
-#include "train/linear.h"
+#include "train/fit.h"
 
 #include "base/matrix.h"
-#include "model/coefficients.h"
 #include "model/linear_family.h"
+#include "model/model.h"
 
 #include <float.h>
 

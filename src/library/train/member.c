@@ -1,6 +1,6 @@
 #include "train/member.h"
 
-#include "train/linear.h"
+#include "train/fit.h"
 
 static bf_outcome train_network(const bf_job *job, const bf_member *m)
 {

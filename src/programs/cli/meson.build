@@ -1,11 +1,7 @@
-cli_sources = files(
-  'compare.c', 'curve.c', 'demo.c', 'describe.c', 'eval.c', 'export.c', 'fit.c', 'forecast.c',
-  'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c', 'sweep.c',
-)
-
 bendfit_program = executable(
   'bendfit',
-  cli_sources,
+  'compare.c', 'curve.c', 'demo.c', 'describe.c', 'eval.c', 'export.c', 'fit.c', 'forecast.c',
+  'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c', 'sweep.c',
   export_sources,
   onnx_messages,
   dependencies: [tool_dep, protobuf],
