@@ -2,7 +2,6 @@
 #include "api/context.h"
 #include "choose/method.h"
 #include "engine/gradient.h"
-#include "model/model.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "train/recipe.h"

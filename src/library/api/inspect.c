@@ -3,7 +3,6 @@
 #include "base/matrix.h"
 #include "model/committee.h"
 #include "model/linear_family.h"
-#include "model/model.h"
 #include "model/network_family.h"
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model)

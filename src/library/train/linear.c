@@ -5,7 +5,6 @@
 
 #include "base/matrix.h"
 #include "model/linear_family.h"
-#include "model/model.h"
 
 #include <float.h>
 

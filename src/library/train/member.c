@@ -1,7 +1,5 @@
 #include "train/member.h"
 
-#include "train/fit.h"
-
 static bf_outcome train_network(const bf_job *job, const bf_member *m)
 {
     if (!bf_begin_network(job, m->model, &m->recipe, m->start, &m->split->train))
