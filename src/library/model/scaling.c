@@ -5,58 +5,43 @@
 
 #include <float.h>
 
-/* Two statistics for each place in a row: the extremes or, once `middle` is set, the weighted sums
- * of u and u^2, where u maps the range to [-1, 1] so that neither can overflow or cancel. */
+/* Two statistics for each place in a row: the extremes or else the weighted sums of u and u^2,
+ * where u maps the range to [-1, 1] so that neither can overflow or cancel. */
 typedef struct survey {
     const bf_rows *rows;
     int64_t parts, stride;
+    bool moments;
     double *first, *second;
     double *middle, *factor;
 } survey;
 
-static void find_extremes(void *argument, int64_t part, int seat)
+static void survey_part(void *argument, int64_t part, int seat)
 {
     (void)seat;
     const survey *s = argument;
-    const bf_samples *samples = s->rows->samples;
-    double *restrict low = s->first + part * s->stride;
-    double *restrict high = s->second + part * s->stride;
-    int64_t pitch = samples->pitch;
+    double *restrict first = s->first + part * s->stride;
+    double *restrict second = s->second + part * s->stride;
+    int64_t pitch = s->rows->samples->pitch;
+    bool moments = s->moments;
     for (int64_t j = 0; j < s->stride; j++) {
-        low[j] = DBL_MAX;
-        high[j] = -DBL_MAX;
+        first[j] = moments ? 0 : DBL_MAX;
+        second[j] = moments ? 0 : -DBL_MAX;
     }
     bf_range range = bf_part(s->rows->count, s->parts, part);
     for (int64_t i = range.first; i < range.first + range.count; i++) {
         const double *row = bf_row(s->rows, i);
-        if (bf_weight(samples, row) == 0)
-            continue;
-        for (int64_t j = 0; j < pitch; j++) {
-            low[j] = row[j] < low[j] ? row[j] : low[j];
-            high[j] = row[j] > high[j] ? row[j] : high[j];
-        }
-    }
-}
-
-static void find_moments(void *argument, int64_t part, int seat)
-{
-    (void)seat;
-    const survey *s = argument;
-    const bf_samples *samples = s->rows->samples;
-    double *restrict sum = s->first + part * s->stride;
-    double *restrict squares = s->second + part * s->stride;
-    int64_t pitch = samples->pitch;
-    bf_zero(sum, s->stride);
-    bf_zero(squares, s->stride);
-    bf_range range = bf_part(s->rows->count, s->parts, part);
-    for (int64_t i = range.first; i < range.first + range.count; i++) {
-        const double *row = bf_row(s->rows, i);
-        double weight = bf_weight(samples, row);
-        for (int64_t j = 0; j < pitch; j++) {
-            double u = (row[j] - s->middle[j]) * s->factor[j];
-            sum[j] += weight * u;
-            squares[j] += weight * u * u;
-        }
+        double weight = bf_weight(s->rows->samples, row);
+        if (moments)
+            for (int64_t j = 0; j < pitch; j++) {
+                double u = (row[j] - s->middle[j]) * s->factor[j];
+                first[j] += weight * u;
+                second[j] += weight * u * u;
+            }
+        else if (weight != 0)
+            for (int64_t j = 0; j < pitch; j++) {
+                first[j] = row[j] < first[j] ? row[j] : first[j];
+                second[j] = row[j] > second[j] ? row[j] : second[j];
+            }
     }
 }
 
@@ -101,9 +86,11 @@ static void gather_from_processes(const bf_job *job, double *values, int64_t str
     bf_sum(job, values, bf_ranks(job) * stride);
 }
 
-static void survey_moments(const bf_job *job, survey *s)
+static void survey_moments(const bf_job *job, survey *s, const bendfit_column *columns)
 {
-    bf_crew_each(job->crew, s->parts, find_moments, s);
+    adopt_scaling(s, columns);
+    s->moments = true;
+    bf_crew_each(job->crew, s->parts, survey_part, s);
     for (int64_t at = s->stride; at < s->parts * s->stride; at++) {
         s->first[at % s->stride] += s->first[at];
         s->second[at % s->stride] += s->second[at];
@@ -115,7 +102,7 @@ static void survey_moments(const bf_job *job, survey *s)
 /* Leaves the extremes over all processes in the survey's first part. */
 static void widen_to_extremes(const bf_job *job, survey *s, bendfit_column *columns)
 {
-    bf_crew_each(job->crew, s->parts, find_extremes, s);
+    bf_crew_each(job->crew, s->parts, survey_part, s);
     merge_extremes(s, s->parts);
     gather_from_processes(job, s->first, s->stride);
     gather_from_processes(job, s->second, s->stride);
@@ -176,8 +163,7 @@ void bf_learn_scaling(const bf_job *job, const bf_rows *rows, bf_scale inputs, b
     }
     if (inputs != BF_SCALE_STANDARD && targets != BF_SCALE_STANDARD)
         return;
-    adopt_scaling(&s, columns);
-    survey_moments(job, &s);
+    survey_moments(job, &s, columns);
     for (int64_t j = 0; j < count; j++) {
         if ((j < samples->inputs ? inputs : targets) != BF_SCALE_STANDARD)
             continue;

@@ -177,8 +177,8 @@ static bf_stop run_epochs(run *r)
         if (r->at->epochs >= r->history_next || last)
             record(r, loss, validation_loss);
         poll(r, loss);
-        if (last && left > 1)
-            return patience_over ? BF_STOP_PATIENCE : BF_STOP_CONVERGED;
+        if (patience_over && left > 1)
+            return BF_STOP_PATIENCE;
         if (last)
             return r->descent.converged ? BF_STOP_CONVERGED : BF_STOP_EPOCHS;
     }
@@ -270,12 +270,11 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
 static double final_error(const run *r)
 {
     bf_score score = bf_score_model(r->job, r->model, r->rows);
+    const bf_solver_state *state = &r->at->state;
+    int64_t size = r->model->core.size;
     bool finite = true;
-    for (int64_t i = 0; i < r->model->core.size * (1 + r->at->state.vector_count); i++) {
-        const bf_solver_state *state = &r->at->state;
-        finite &= isfinite(i < r->model->core.size ? state->theta[i]
-                                                   : state->vectors[i - r->model->core.size]);
-    }
+    for (int64_t i = 0; i < size * (1 + state->vector_count); i++)
+        finite &= isfinite(i < size ? state->theta[i] : state->vectors[i - size]);
     if (r->tally.updates > 0 && !(finite && score.loss <= RUINED * r->tally.usual_loss))
         diverged(r);
     return score.error;

@@ -121,9 +121,9 @@ number_form read_number(const char *text, char mark, double *value)
 bool is_number(const char *text)
 {
     double value = 0;
-    const char *size = text + (*text == '-' || *text == '+');
     return read_number(text, '.', &value) || read_number(text, ',', &value) ||
-           g_ascii_strcasecmp(size, "inf") == 0 || g_ascii_strcasecmp(size, "infinity") == 0;
+           is_among(text + (*text == '-' || *text == '+'),
+                    (const char *[]){"inf", "infinity", NULL});
 }
 
 bool is_number_with_unit(const char *text)
@@ -134,11 +134,9 @@ bool is_number_with_unit(const char *text)
         text, 0, 0);
 }
 
-bool is_missing(const char *text)
+bool is_among(const char *text, const char *const *words)
 {
-    static const char *const words[] = {"", "?", "NA", "N/A", "#N/A", "NaN", "-NaN", "null"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_ascii_strcasecmp(text, words[i]) == 0)
-            return true;
-    return false;
+    while (*words && g_ascii_strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
 }

@@ -19,4 +19,5 @@ bool is_number(const char *text);
 /* A number with a currency sign, a per cent sign or a short unit, or as accountants write one. */
 bool is_number_with_unit(const char *text);
 
-bool is_missing(const char *text);
+/* In any letter case. The words end with null. */
+bool is_among(const char *text, const char *const *words);

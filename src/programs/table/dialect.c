@@ -48,7 +48,8 @@ bool is_comment(const dialect *d, const char *text)
 
 bool marks_missing(const dialect *d, const char *text)
 {
-    return is_missing(text) ||
+    static const char *const words[] = {"", "?", "NA", "N/A", "#N/A", "NaN", "-NaN", "null", NULL};
+    return is_among(text, words) ||
            (d->missing && g_strv_contains((const char *const *)d->missing, text));
 }
 

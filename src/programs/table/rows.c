@@ -1,5 +1,6 @@
 #include "table/rows.h"
 
+#include "table/cell.h"
 #include "terminal/message.h"
 
 #include <math.h>
@@ -24,15 +25,8 @@ void *rows_allocate(row_store *r, double count, size_t size, GError **error)
     return block;
 }
 
-static bool is_total(const char *label)
-{
-    static const char *const words[] = {"total", "totals", "total:", "grand total",
-                                        "sum",   "mean",   "average"};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (g_ascii_strcasecmp(label, words[i]) == 0)
-            return true;
-    return false;
-}
+static const char *const TOTALS[] = {"total", "totals", "total:",  "grand total",
+                                     "sum",   "mean",   "average", NULL};
 
 /* A large block grows by remapping, so it is never copied and its unused end takes no memory. */
 bool read_values(row_store *r, table *t, const plan *p, GError **error)
@@ -49,7 +43,7 @@ bool read_values(row_store *r, table *t, const plan *p, GError **error)
         }
         if (!plan_read_row(p, t, r->values + r->count * width, error))
             break;
-        if (t->dialect.columns->kind != NUMBERS && is_total(t->row.items[0]))
+        if (t->dialect.columns->kind != NUMBERS && is_among(t->row.items[0], TOTALS))
             r->total_line = r->total_line ? -1 : t->line;
         r->first_line = r->count == 0 ? t->line : r->first_line;
         r->last_line = t->line;
