@@ -1,8 +1,6 @@
 /* The checks of arguments. */
 #include "api/context.h"
 
-#include <stdlib.h>
-
 bool bf_require_family(bendfit_context *context, const bendfit_model *model,
                        const bf_family *family)
 {

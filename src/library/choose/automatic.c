@@ -2,7 +2,6 @@
 
 #include "choose/baseline.h"
 #include "choose/refit.h"
-#include "train/fit.h"
 #include "train/named.h"
 
 static bool network_named(const bf_options *options)

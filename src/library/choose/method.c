@@ -1,7 +1,6 @@
 #include "choose/method.h"
 
 #include "choose/automatic.h"
-#include "train/fit.h"
 #include "train/kernel.h"
 #include "train/named.h"
 #include "train/resume.h"

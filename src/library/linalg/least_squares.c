@@ -1,7 +1,6 @@
 #include "linalg/least_squares.h"
 
 #include "base/matrix.h"
-#include "linalg/blas.h"
 
 #include <cblas.h>
 #include <lapacke.h>

@@ -1,6 +1,5 @@
 #include "model/kernel_family.h"
 
-#include "base/matrix.h"
 #include "linalg/blas.h"
 #include "simd/kernels.h"
 

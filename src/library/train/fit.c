@@ -1,6 +1,5 @@
 #include "train/fit.h"
 
-#include "base/matrix.h"
 #include "model/interval.h"
 #include "model/scaling.h"
 #include "train/resume.h"

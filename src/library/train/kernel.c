@@ -7,11 +7,9 @@
 #include "train/kernel.h"
 
 #include "base/matrix.h"
-#include "base/random.h"
 #include "linalg/lapack.h"
 #include "model/interval.h"
 #include "model/kernel_family.h"
-#include "simd/kernels.h"
 
 enum { EXACT_ROWS = 4096, TUNING_ROWS = 2048, SUBSET_CENTRES = 1024 };
 

@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <glib.h>
-#include <math.h>
 
 #define UNICODE_MINUS "\xe2\x88\x92"
 
