@@ -135,13 +135,10 @@ void bf_penalise(bf_pool *pool, const bf_network *network, double l2, double spa
 {
     if (l2 == 0 && sparsity == 0)
         return;
-    const double *mask = bf_penalty_mask(pool, network);
+    bf_penalty penalty = {l2, sparsity, bf_penalty_mask(pool, network), network->layers[0].inputs,
+                          network->layers[0].pitch};
+    problem->objective = bf_with_penalty(pool, problem->objective, penalty);
     problem->shortcut_rows = -1;
-    if (l2 > 0)
-        problem->objective = bf_with_ridge(pool, problem->objective, l2, mask);
-    if (sparsity > 0)
-        problem->objective = bf_with_sparsity(pool, problem->objective, sparsity, mask,
-                                              network->layers[0].inputs, network->layers[0].pitch);
 }
 
 bf_workspace *bf_workspaces_new(bf_pool *pool, const bf_network_loss *of)

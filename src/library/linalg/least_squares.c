@@ -180,17 +180,6 @@ void bf_solve_normal_equations(const bf_least_squares *problem, double *b)
     LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'U', terms, 1, problem->triangle, width, b, terms);
 }
 
-static void find_leverages(const bf_least_squares *problem, const accumulator *own, bf_range rows,
-                           int64_t stride, double *leverages)
-{
-    fill_block(problem, own, rows, stride);
-    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, (int)rows.count,
-                (int)problem->terms, 1, problem->triangle, (int)own->width, own->block, BLOCK_ROWS);
-    for (int64_t i = 0; i < rows.count; i++)
-        leverages[rows.first + i] =
-            cblas_ddot((int)problem->terms, own->block + i, BLOCK_ROWS, own->block + i, BLOCK_ROWS);
-}
-
 bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, int64_t stride,
                   double *leverages)
 {
@@ -208,8 +197,14 @@ bool bf_leverages(const bf_job *job, bf_least_squares *problem, int64_t count, i
             ridge[j * own.width + j] = 1e3 * problem->cutoff * problem->largest;
         fold_triangle(&own, ridge);
     }
-    for (int64_t first = 0; first < count && bf_ok(job->error); first += BLOCK_ROWS)
-        find_leverages(problem, &own, (bf_range){first, bf_min(BLOCK_ROWS, count - first)}, stride,
-                       leverages);
+    for (int64_t first = 0; first < count && bf_ok(job->error); first += BLOCK_ROWS) {
+        int rows = (int)bf_min(BLOCK_ROWS, count - first), terms = (int)problem->terms;
+        fill_block(problem, &own, (bf_range){first, rows}, stride);
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, rows, terms,
+                    1, problem->triangle, (int)own.width, own.block, BLOCK_ROWS);
+        for (int i = 0; i < rows; i++)
+            leverages[first + i] =
+                cblas_ddot(terms, own.block + i, BLOCK_ROWS, own.block + i, BLOCK_ROWS);
+    }
     return bf_ok(job->error);
 }

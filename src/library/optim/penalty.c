@@ -6,12 +6,10 @@
 #include <float.h>
 #include <math.h>
 
-typedef struct penalty {
+typedef struct penalised {
     bf_objective objective, *inner;
-    double strength;
-    const double *mask;
-    int64_t groups, group_size;
-} penalty;
+    bf_penalty penalty;
+} penalised;
 
 double bf_ridge(const bf_objective *objective, double l2, const double *mask, const double *theta,
                 double *gradient)
@@ -19,52 +17,35 @@ double bf_ridge(const bf_objective *objective, double l2, const double *mask, co
     return l2 * objective->job->kernels->penalty(theta, mask, 2 * l2, gradient, objective->size);
 }
 
-static bf_value add_ridge(bf_objective *self, const double *theta, bf_batch batch, double *gradient)
+static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch batch,
+                         double *gradient)
 {
-    const penalty *p = (const penalty *)self;
-    bf_value value = p->inner->evaluate(p->inner, theta, batch, gradient);
-    value.total += bf_ridge(self, p->strength, p->mask, theta, gradient);
-    return value;
-}
-
-static bf_value add_sparsity(bf_objective *self, const double *theta, bf_batch batch,
-                             double *gradient)
-{
+    const penalised *self = (const penalised *)objective;
+    const bf_penalty *p = &self->penalty;
+    bf_value value = self->inner->evaluate(self->inner, theta, batch, gradient);
+    if (p->l2 > 0)
+        value.total += bf_ridge(objective, p->l2, p->mask, theta, gradient);
+    if (p->sparsity == 0)
+        return value;
     const double rounding = 1e-4; /* of the corner that a length has at 0 */
-    const penalty *p = (const penalty *)self;
-    const bf_kernels *kernels = self->job->kernels;
-    bf_value value = p->inner->evaluate(p->inner, theta, batch, gradient);
+    const bf_kernels *kernels = objective->job->kernels;
     double root = sqrt(value.total + DBL_MIN);
-    kernels->combine(0, gradient, 0.5 / root, gradient, self->size);
-    value.total = root + bf_ridge(self, 0.15 * p->strength, p->mask, theta, gradient);
+    kernels->combine(0, gradient, 0.5 / root, gradient, objective->size);
+    value.total = root + bf_ridge(objective, 0.15 * p->sparsity, p->mask, theta, gradient);
     for (int64_t g = 0, size = p->group_size; g < p->groups; g++) {
         const double *group = theta + g * size;
         double length = sqrt(bf_dot(group, group, size) + rounding);
-        value.total += p->strength * length;
-        kernels->combine(p->strength / length, group, 1, gradient + g * size, size);
+        value.total += p->sparsity * length;
+        kernels->combine(p->sparsity / length, group, 1, gradient + g * size, size);
     }
     return value;
 }
 
-static bf_objective *wrap(bf_pool *pool, penalty wrapper)
+bf_objective *bf_with_penalty(bf_pool *pool, bf_objective *inner, bf_penalty penalty)
 {
-    penalty *p = bf_allocate(pool, 1, sizeof *p);
-    if (!p)
+    penalised *self = bf_allocate(pool, 1, sizeof *self);
+    if (!self)
         return NULL;
-    *p = wrapper;
-    p->objective = *p->inner;
-    p->objective.evaluate = wrapper.objective.evaluate;
-    return &p->objective;
-}
-
-bf_objective *bf_with_ridge(bf_pool *pool, bf_objective *inner, double l2, const double *mask)
-{
-    return wrap(pool, (penalty){{.evaluate = add_ridge}, inner, l2, mask, 0, 0});
-}
-
-bf_objective *bf_with_sparsity(bf_pool *pool, bf_objective *inner, double strength,
-                               const double *mask, int64_t groups, int64_t group_size)
-{
-    return wrap(pool,
-                (penalty){{.evaluate = add_sparsity}, inner, strength, mask, groups, group_size});
+    *self = (penalised){{inner->job, inner->size, inner->all, evaluate}, inner, penalty};
+    return &self->objective;
 }

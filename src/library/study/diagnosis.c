@@ -30,14 +30,10 @@ static void find_unit_ranges(const examination *e, double *memory, double *low, 
     const bf_network *network = bf_network_of(&e->model->core);
     bf_tile tile;
     bf_tile_place(&tile, network, 1, memory);
+    bf_pass pass = {network, e->job->kernels, &tile, e->model->core.theta, .rows = 1};
     for (int64_t i = 0; i < e->rows.count; i++) {
-        bf_forward(&(bf_pass){network,
-                              e->job->kernels,
-                              &tile,
-                              e->model->core.theta,
-                              NULL,
-                              {bf_row(&e->rows, i), 0},
-                              1});
+        pass.x.data = bf_row(&e->rows, i);
+        bf_forward(&pass);
         for (int64_t u = 0; u < network->values; u++) {
             low[u] = i == 0 || memory[u] < low[u] ? memory[u] : low[u];
             high[u] = i == 0 || memory[u] > high[u] ? memory[u] : high[u];
