@@ -163,15 +163,11 @@ static void present(const arguments *args, const session *s, json_t *result)
 
 static dataset *read_table(const arguments *args)
 {
-    GError *error = NULL;
     if (lists[INPUTS] || lists[OUTPUTS])
         die(EXIT_USAGE, "a table has its own inputs and outputs");
-    table *t = table_open(data_path, &args->table, &error);
-    check_error(error);
-    g_autoptr(plan) columns = plan_choose(&t->dialect, &(column_flags){.targets = targets}, &error);
-    check_error(error);
-    dataset *set = dataset_load(t, columns, &error);
-    check_error(error);
+    table *t = table_open(data_path, &args->table, &fatal);
+    g_autoptr(plan) columns = plan_choose(&t->dialect, &(column_flags){.targets = targets}, &fatal);
+    dataset *set = dataset_load(t, columns, &fatal);
     dataset_announce(set);
     return set;
 }

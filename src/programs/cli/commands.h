@@ -15,7 +15,6 @@ extern const command fit_command, predict_command, eval_command, info_command, s
 
 /* inputs.c */
 
-table *open_table(const arguments *args, const char *path);
 bendfit_model *load_model(bendfit_context *context, const char *path);
 plan *plan_of(const arguments *args, const bendfit_model *model);
 

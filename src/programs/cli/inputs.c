@@ -1,14 +1,6 @@
 /* What commands begin with: tables, models and options. */
 #include "cli/commands.h"
 
-table *open_table(const arguments *args, const char *path)
-{
-    GError *error = NULL;
-    table *t = table_open(path, &args->table, &error);
-    check_error(error);
-    return t;
-}
-
 bendfit_model *load_model(bendfit_context *context, const char *path)
 {
     bendfit_model *model = NULL;
@@ -18,9 +10,7 @@ bendfit_model *load_model(bendfit_context *context, const char *path)
 
 plan *plan_of(const arguments *args, const bendfit_model *model)
 {
-    GError *error = NULL;
-    plan *p = plan_load(model, &error);
-    check_error(error);
+    plan *p = plan_load(model, &fatal);
     if (args->columns.date_order) {
         g_free(p->date_order);
         p->date_order = g_strdup(args->columns.date_order);
@@ -30,9 +20,7 @@ plan *plan_of(const arguments *args, const bendfit_model *model)
 
 static dataset *load(table *t, plan *p)
 {
-    GError *error = NULL;
-    dataset *set = dataset_load(t, p, &error);
-    check_error(error);
+    dataset *set = dataset_load(t, p, &fatal);
     dataset_announce(set);
     return set;
 }
@@ -49,19 +37,15 @@ dataset *with_windows(dataset *set)
 
 dataset *read_for_fit(const arguments *args, const char *path)
 {
-    GError *error = NULL;
-    table *t = open_table(args, path);
-    g_autoptr(plan) p = plan_choose(&t->dialect, &args->columns, &error);
-    check_error(error);
+    table *t = table_open(path, &args->table, &fatal);
+    g_autoptr(plan) p = plan_choose(&t->dialect, &args->columns, &fatal);
     return with_windows(load(t, p));
 }
 
 dataset *read_by_plan(const arguments *args, plan *p, const char *path)
 {
-    GError *error = NULL;
-    table *t = open_table(args, path);
-    plan_bind(p, &t->dialect, TIME, &error);
-    check_error(error);
+    table *t = table_open(path, &args->table, &fatal);
+    plan_bind(p, &t->dialect, TIME, &fatal);
     return load(t, p);
 }
 

@@ -79,10 +79,8 @@ static void print_row(const predictor *p, const double *results)
 
 static void predict_table(predictor *p, const arguments *args, plan *columns)
 {
-    GError *error = NULL;
-    g_autoptr(table) t = open_table(args, args->operands[1]);
-    plan_bind(columns, &t->dialect, INPUT, &error);
-    check_error(error);
+    g_autoptr(table) t = table_open(args->operands[1], &args->table, &fatal);
+    plan_bind(columns, &t->dialect, INPUT, &fatal);
     int64_t block = MAX(16, BLOCK_VALUES / (p->inputs + p->width)), answered = 0;
     g_autofree double *x = g_new(double, block *(p->inputs + p->width) + columns->fields->len);
     g_autofree bool *whole = g_new(bool, block);
@@ -90,7 +88,7 @@ static void predict_table(predictor *p, const arguments *args, plan *columns)
     for (int64_t rows = block; rows == block;) {
         int64_t usable = 0;
         for (rows = 0;
-             rows < block && table_next(t, &error) && plan_read_row(columns, t, values, &error);
+             rows < block && table_next(t, &fatal) && plan_read_row(columns, t, values, &fatal);
              rows++) {
             whole[rows] = true;
             for (unsigned i = 0; i < columns->fields->len; i++)
@@ -98,7 +96,6 @@ static void predict_table(predictor *p, const arguments *args, plan *columns)
             if (whole[rows])
                 plan_expand(columns, values, x + usable++ * p->inputs);
         }
-        check_error(error);
         compute(p, bendfit_rows(x, usable, p->inputs), results);
         if (t->rows_read == rows)
             print_header(p);

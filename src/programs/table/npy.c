@@ -48,8 +48,9 @@ static bool read_header(npy_array *array, const char *header, const char *name, 
 
 bool npy_map(npy_array *array, int descriptor, const char *name, GError **error)
 {
-    if (!(array->file = g_mapped_file_new_from_fd(descriptor, FALSE, error)))
-        return false;
+    g_autoptr(GError) cause = NULL;
+    if (!(array->file = g_mapped_file_new_from_fd(descriptor, FALSE, &cause)))
+        return fail(error, "%s", cause->message);
     const unsigned char *bytes = (const unsigned char *)g_mapped_file_get_contents(array->file);
     size_t size = g_mapped_file_get_length(array->file);
     size_t first = size >= PREFIX_BYTES && bytes[MAGIC_BYTES] == 1 ? 10 : PREFIX_BYTES, length = 0;

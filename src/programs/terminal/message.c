@@ -2,7 +2,7 @@
 
 #include "terminal/progress.h"
 
-#define TOOL_ERROR g_quark_from_static_string("bendfit")
+GError *fatal;
 
 char *printable(const char *text)
 {
@@ -29,9 +29,12 @@ bool set_error(GError **error, int status, const char *format, ...)
     if (!*error) {
         va_list arguments;
         va_start(arguments, format);
-        *error = g_error_new_valist(TOOL_ERROR, status, format, arguments);
+        *error =
+            g_error_new_valist(g_quark_from_static_string("bendfit"), status, format, arguments);
         va_end(arguments);
     }
+    if (error == &fatal)
+        die(status, "%s", fatal->message);
     return false;
 }
 
@@ -44,12 +47,6 @@ void note(const char *format, ...)
     g_autofree char *safe = printable(text);
     progress_clear();
     fprintf(stderr, "%s\n", safe);
-}
-
-void check_error(const GError *error)
-{
-    if (error)
-        die(error->domain == TOOL_ERROR ? error->code : EXIT_DATA, "%s", error->message);
 }
 
 void check(const bendfit_context *context, bendfit_status status)

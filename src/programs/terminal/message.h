@@ -9,7 +9,9 @@
 
 enum { EXIT_DATA = 1, EXIT_USAGE = 2 };
 
-/* Sets an error whose code is an exit status, unless one is set already. Returns false. */
+/* Sets an error whose code is an exit status, unless one is set already. Returns false.
+ * An error that is put in `fatal` ends the program instead. */
+extern GError *fatal;
 G_GNUC_PRINTF(3, 4) bool set_error(GError **error, int status, const char *format, ...);
 #define fail(error, ...) set_error(error, EXIT_DATA, __VA_ARGS__)
 #define misuse(error, ...) set_error(error, EXIT_USAGE, __VA_ARGS__)
@@ -19,8 +21,7 @@ G_GNUC_PRINTF(3, 4) bool set_error(GError **error, int status, const char *forma
 G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
 #define die(status, ...) (note("error: " __VA_ARGS__), exit(status))
 
-/* Both end the program on an error. */
-void check_error(const GError *error);
+/* Ends the program on an error. */
 void check(const bendfit_context *context, bendfit_status status);
 
 bendfit_context *new_context(void);
