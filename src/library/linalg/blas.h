@@ -1,4 +1,5 @@
-/* Matrix products through OpenBLAS. Matrices are row-major. */
+/* Matrix products through OpenBLAS, and factorisations through LAPACKE. Matrices are row-major, and
+ * a symmetric one is held in its lower triangle, which is LAPACK's upper one. */
 #pragma once
 
 #include "base/size.h"
@@ -36,6 +37,15 @@ void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c);
 void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c);
 
 double bf_dot(const double *x, const double *y, int64_t count);
+
+/* Replaces a by L, with a = L L'. False if it is not positive definite. */
+bool bf_cholesky(int64_t n, double *a);
+
+/* Replaces b by the solution of L L' x = b. */
+void bf_cholesky_solve(int64_t n, const double *factor, double *b);
+
+/* The diagonal of (L L')^-1. Destroys the factor. */
+void bf_cholesky_inverse_diagonal(int64_t n, double *factor, double *diagonal);
 
 /* Between these two calls OpenBLAS stays on the calling thread. They nest, and any thread may make
  * them. bf_blas_enter returns whether several threads may call OpenBLAS at once. */

@@ -1,4 +1,4 @@
-#include "linalg/lapack.h"
+#include "linalg/blas.h"
 
 #include "base/matrix.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/matrix.h"
 #include "linalg/blas.h"
-#include "linalg/lapack.h"
 
 #include <math.h>
 

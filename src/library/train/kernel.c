@@ -7,7 +7,7 @@
 #include "train/kernel.h"
 
 #include "base/matrix.h"
-#include "linalg/lapack.h"
+#include "linalg/blas.h"
 #include "model/interval.h"
 #include "model/kernel_family.h"
 
