@@ -71,12 +71,9 @@ static void evaluate(const bf_query *query)
             continue;
         int64_t size = core->outputs * core->inputs;
         double *slopes = query->jacobian + i * size;
-        if (!differentiating) {
+        if (!differentiating)
             bf_copy(slopes, query->jacobian, size);
-            continue;
-        }
-
-        for (int64_t k = 0; k < core->outputs; k++)
+        for (int64_t k = 0; differentiating && k < core->outputs; k++)
             differentiate(core, tables, values + i * basis->count, k, pull,
                           slopes + k * core->inputs);
     }

@@ -113,11 +113,11 @@ static void measure(const experiment *e, int draw, double *out)
 static void run_experiment(const experiment *e, json_t *result)
 {
     g_autofree double *values = g_new(double, (size_t)MEASURES *draws);
-    for (int draw = 0; draw < draws; draw++)
-        measure(e, draw + 1, values + draw);
     int diverged = 0;
-    for (int draw = 0; draw < draws; draw++)
+    for (int draw = 0; draw < draws; draw++) {
+        measure(e, draw + 1, values + draw);
         diverged += isinf(values[draw]) != 0;
+    }
     double *of[MEASURES];
     for (int64_t m = 0; m < MEASURES; m++)
         of[m] = values + m * draws;
