@@ -9,8 +9,21 @@ from pathlib import Path
 
 import pytest
 
-LIBRARY = "base simd linalg optim engine model options train choose study io api".split()
-PROGRAMS = "terminal table plot export cli".split()
+LIBRARY = [
+    "base",
+    "simd",
+    "linalg",
+    "optim",
+    "engine",
+    "model",
+    "options",
+    "train",
+    "choose",
+    "study",
+    "io",
+    "api",
+]
+PROGRAMS = ["terminal", "table", "plot", "export", "cli"]
 FIRST_OUTPUT = "0.479425539 0.877582562\n"
 PLAIN = "-Dtests=disabled -Dmpi=disabled"
 
@@ -24,8 +37,10 @@ def test_folders_include_only_those_above(root):
         assert {p.name for p in (root / "src" / part).iterdir() if p.is_dir()} == set(order)
         for place, folder in enumerate(order):
             for source in (root / "src" / part / folder).rglob("*.[ch]"):
-                assert {n.split("/")[0] for n in includes_of(source)} <= set(order[: place + 1]), source
-                assert folder == "linalg" or not re.search(r"<(cblas|lapacke)\.h>", source.read_text())
+                used = {name.split("/")[0] for name in includes_of(source)}
+                assert used <= set(order[: place + 1]), source
+                sees_blas = re.search(r"<(cblas|lapacke)\.h>", source.read_text())
+                assert folder == "linalg" or not sees_blas, source
     for source in (root / "src/bindings").rglob("*.[ch]"):
         assert not includes_of(source), source
     for source in (root / "bench").glob("*.[ch]"):
