@@ -72,7 +72,7 @@ static inline bendfit_buffer bendfit_into(double *data, int64_t rows, int64_t co
 /* Inputs x and targets y, one row per case. The other members may be null. */
 typedef struct bendfit_data {
     bendfit_matrix x, y;
-    const double *weights;           /* one per row, none negative */
+    const double *weights;           /* one per row, none negative; 0 leaves the row out */
     const int64_t *groups;           /* one per row; a group is never split between folds */
     const char *const *input_names;  /* UTF-8; by default x1, x2, ... */
     const char *const *output_names; /* by default y, or y1, y2, ... */
@@ -214,6 +214,7 @@ typedef struct bendfit_shape {
     double bandwidth;      /* kernel models, in scaled units */
     const double *centres; /* scaled; input j of centre i is centres[j * centre_stride + i] */
     int64_t centre_stride;
+    const double *warps; /* null, or 4 numbers for each input: see docs/model-file.md */
 } bendfit_shape;
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model);
@@ -228,6 +229,7 @@ typedef struct bendfit_column {
     const char *name;
     int logarithm;
     double shift, scale, low, high; /* low, high: the training range */
+    double floor; /* if the fit chose the logarithm itself, smaller values count as this; else 0 */
 } bendfit_column;
 
 /* Inputs first, then targets; null past the last. */
@@ -265,6 +267,14 @@ const bendfit_fact *bendfit_model_fact(const bendfit_model *model, bendfit_list 
 /* One entry of the report; NaN or null if there is none. */
 double bendfit_report_number(const bendfit_model *model, const char *name);
 const char *bendfit_report_text(const bendfit_model *model, const char *name);
+
+/* For each target, on the held-out rows and in the user's units: the model's mean square error, the
+ * linear model's (or NaN), and the target's variance. No rows if none were held out. */
+bendfit_matrix bendfit_target_errors(const bendfit_model *model);
+
+/* The cells that the fit found far from all others: row, column and value. The automatic choice
+ * sets their rows aside. A saved model keeps only their number, "wild_cells". */
+bendfit_matrix bendfit_wild_cells(const bendfit_model *model);
 
 /* At most 1,024 rows of epoch, training loss and validation loss (or NaN), in scaled units. */
 bendfit_matrix bendfit_model_history(const bendfit_model *model);

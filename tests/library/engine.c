@@ -33,7 +33,7 @@ static problem make_problem(const int64_t *widths, int count, int64_t rows, cons
             p.naive->parameters[at++] = normal() / sqrt((double)widths[l - 1]);
     double *weights = between(0, 1) ? numbers(rows) : NULL;
     for (int64_t i = 0; weights && i < rows; i++)
-        weights[i] = i % 7 == 3 ? 0 : uniform(0.1, 3);
+        weights[i] = i % 7 == 3 ? 1e-9 : uniform(0.1, 3);
     p.plain = (reference_data){random_numbers(rows * widths[0], 2),
                                random_numbers(rows * widths[count - 1], 1), weights, rows};
     p.data =

@@ -99,6 +99,8 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
         if (list != BENDFIT_OPTIONS)
             model->facts[list].count = 0;
     model->report = bf_empty_report();
+    model->target_errors = NULL;
+    model->wild_cells = (bendfit_matrix){0};
     for (int64_t m = 0; bendfit_model_member(model, m, NULL); m++)
         bf_find_coefficients(&context->error, bendfit_model_member(model, m, NULL), NULL);
     return bf_status(context);
@@ -113,7 +115,7 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
         !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);
-    if (!bf_check_some_weight(job->error, &rows))
+    if (!bf_check_some_weight(job->error, rows.weight, data->x.rows))
         return;
     const bf_network *network = bf_network_of(&model->core);
     bf_core at = model->core, slope = model->core;

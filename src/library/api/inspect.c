@@ -86,6 +86,17 @@ const char *bendfit_report_text(const bendfit_model *model, const char *name)
     return model && name ? bf_find_fact(&model->facts[BENDFIT_REPORT], name).text : NULL;
 }
 
+bendfit_matrix bendfit_target_errors(const bendfit_model *model)
+{
+    const double *errors = model ? model->target_errors : NULL;
+    return bendfit_rows(errors, errors ? model->outputs : 0, 3);
+}
+
+bendfit_matrix bendfit_wild_cells(const bendfit_model *model)
+{
+    return model && model->wild_cells.data ? model->wild_cells : bendfit_rows(NULL, 0, 3);
+}
+
 bendfit_matrix bendfit_model_history(const bendfit_model *model)
 {
     return bendfit_rows(model ? model->history.values : NULL, model ? model->history.rows : 0, 3);

@@ -28,3 +28,6 @@ static inline void bf_zero(double *values, int64_t count)
 
 /* Copies a range of rows to consecutive rows `pitch` apart. */
 void bf_read_rows(const bendfit_matrix *matrix, bf_range rows, double *to, int64_t pitch);
+
+/* In rising order. */
+void bf_sort(double *values, int64_t count);

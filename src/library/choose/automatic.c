@@ -23,6 +23,7 @@ static void report_errors(const bf_fit *fit, const bf_predictions *chosen,
     bf_predictions linear = bf_predictions_for(fit, baseline, &chosen->rows);
     report->linear_validation_mse =
         bf_score_predictions(fit->job, &fit->model->link, &linear).error;
+    bf_report_targets(fit, &linear, BF_LINEAR_ERROR);
     report->validation = "these held-out rows also guided the choice";
     report->stop = bf_stopped(fit->job) ? bf_stopped(fit->job) : report->stop;
 }

@@ -2,8 +2,6 @@
 
 #include "base/matrix.h"
 
-#include <math.h>
-
 int64_t bf_light_parts(int64_t rows, int64_t columns)
 {
     return bf_clamp(bf_min(rows * columns / 32768, rows / 64), 1, BF_MAX_PARTS);
@@ -11,7 +9,7 @@ int64_t bf_light_parts(int64_t rows, int64_t columns)
 
 bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, double value)
 {
-    if (fabs(column->logarithm ? log(value) : value) <= BF_LARGEST)
+    if (fabs(bf_logged(column, value)) <= BF_LARGEST)
         return true;
     const char *cause = !isfinite(value) ? "is not a finite number; NaN and inf are refused"
                         : fabs(value) > BF_LARGEST ? "is too large; the limit is 1e150"
@@ -37,11 +35,11 @@ bool bf_check_values(bf_error *error, const bendfit_data *data, const bendfit_co
     return true;
 }
 
-bool bf_check_some_weight(bf_error *error, const bf_rows *rows)
+bool bf_check_some_weight(bf_error *error, double weight, int64_t rows_given)
 {
-    if (!(rows->weight > 0))
+    if (!(weight > 0))
         bf_fail(error, BENDFIT_ERROR_DATA, "%s",
-                rows->total > 0 ? "the weight of every row is zero" : "there are no rows");
+                rows_given > 0 ? "the weight of every row is zero" : "there are no rows");
     return bf_ok(error);
 }
 
@@ -59,7 +57,7 @@ static void take_logarithms(const reading *r, double *values, int64_t count)
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
         double *column = values + bf_place_in_row(samples, j);
         for (int64_t i = 0; r->columns[j].logarithm && i < count; i++)
-            column[i * samples->pitch] = log(column[i * samples->pitch]);
+            column[i * samples->pitch] = bf_logged(&r->columns[j], column[i * samples->pitch]);
     }
 }
 
@@ -88,15 +86,56 @@ static void read_part(void *argument, int64_t part, int seat)
     r->faulty[part] = faults > 0;
 }
 
+static bf_samples allocate(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
+                           bool weighted)
+{
+    int64_t pitch = inputs + 1 + outputs + weighted;
+    return (bf_samples){rows, inputs, outputs, pitch, weighted, bf_doubles(pool, rows * pitch),
+                        NULL};
+}
+
+bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
+                          bool weighted)
+{
+    bf_samples samples = allocate(pool, rows, inputs, outputs, weighted);
+    for (int64_t i = 0; samples.values && i < rows; i++)
+        samples.values[i * samples.pitch + inputs] = 1;
+    return samples;
+}
+
+void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped)
+{
+    uint32_t *origin = bf_allocate(pool, samples->rows, sizeof *origin);
+    if (!origin)
+        return;
+    int64_t kept = 0, pitch = samples->pitch;
+    for (int64_t i = 0; i < samples->rows; i++) {
+        if (dropped[i])
+            continue;
+        origin[kept] = (uint32_t)bf_origin(samples, i);
+        memmove(samples->values + kept++ * pitch, samples->values + i * pitch,
+                (size_t)pitch * sizeof(double));
+    }
+    samples->rows = kept;
+    samples->origin = origin;
+}
+
+static bool drop_weightless(bf_pool *pool, const double *weights, bf_samples *samples)
+{
+    bf_local_pool scratch = {.error = pool->error};
+    bool *dropped = bf_allocate(&scratch, samples->rows, sizeof *dropped), any = false;
+    for (int64_t i = 0; dropped && i < samples->rows; i++)
+        any |= dropped[i] = weights[i] == 0;
+    if (any)
+        bf_drop_rows(pool, samples, dropped);
+    return bf_ok(pool->error);
+}
+
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
                      const bendfit_column *columns, bf_samples *samples)
 {
-    *samples = (bf_samples){.rows = data->x.rows,
-                            .inputs = data->x.columns,
-                            .outputs = data->y.columns,
-                            .weighted = data->weights != NULL};
-    samples->pitch = samples->inputs + 1 + samples->outputs + samples->weighted;
-    samples->values = bf_doubles(pool, samples->rows * samples->pitch);
+    *samples =
+        allocate(pool, data->x.rows, data->x.columns, data->y.columns, data->weights != NULL);
     if (!samples->values)
         return false;
     reading r = {data, columns, samples, bf_light_parts(samples->rows, samples->pitch), {false}};
@@ -104,7 +143,7 @@ bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
     for (int64_t part = 0; part < r.parts; part++)
         if (r.faulty[part])
             return bf_check_values(job->error, data, columns);
-    return true;
+    return !data->weights || drop_weightless(pool, data->weights, samples);
 }
 
 void bf_weigh_row(const bf_samples *samples, const double *row, double *line, int64_t terms)

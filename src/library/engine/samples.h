@@ -4,12 +4,20 @@
 #include "base/pool.h"
 #include "base/processes.h"
 
+#include <math.h>
+
 /* Each row is its inputs, a 1 for the biases, its targets and, if there are weights, its weight. */
 typedef struct bf_samples {
     int64_t rows, inputs, outputs, pitch;
     bool weighted;
     double *values;
+    const uint32_t *origin; /* each row's number in the user's data; null if none was dropped */
 } bf_samples;
+
+static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
+{
+    return samples->origin ? samples->origin[row] : row;
+}
 
 typedef struct bf_rows {
     const bf_samples *samples;
@@ -45,6 +53,11 @@ static inline double *bf_targets(const bf_samples *samples, const double *row)
     return (double *)row + bf_place_in_row(samples, samples->inputs);
 }
 
+static inline double *bf_cell(const bf_samples *samples, int64_t row, int64_t column)
+{
+    return samples->values + row * samples->pitch + bf_place_in_row(samples, column);
+}
+
 static inline double bf_weight(const bf_samples *samples, const double *row)
 {
     return samples->weighted ? row[samples->pitch - 1] : 1;
@@ -54,9 +67,22 @@ static inline double bf_weight(const bf_samples *samples, const double *row)
  * and multiplies all by the root of its weight. */
 void bf_weigh_row(const bf_samples *samples, const double *row, double *line, int64_t terms);
 
-/* Copies and checks the data, and takes the logarithms that the columns ask for. */
+/* The value or, if the column asks for that, its logarithm. */
+static inline double bf_logged(const bendfit_column *column, double value)
+{
+    return column->logarithm ? log(value < column->floor && isfinite(value) ? column->floor : value)
+                             : value;
+}
+
+/* Zeros, but for the 1 in each row. */
+bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
+                          bool weighted);
+
+/* Copies and checks the data, takes the columns' logarithms, and drops the rows of weight 0. */
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
                      const bendfit_column *columns, bf_samples *samples);
+
+void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped);
 
 bf_rows bf_rows_of(const bf_job *job, const bf_samples *samples, const uint32_t *index,
                    int64_t count);
@@ -68,11 +94,13 @@ double bf_target_variance(const bf_rows *rows);
 enum { BF_MAX_PARTS = 16 };
 int64_t bf_light_parts(int64_t rows, int64_t columns);
 
-/* The largest size of a value: squares of errors must not overflow. */
+/* The largest size of a value, and the least size of a column that varies: squares of errors must
+ * neither overflow nor vanish. */
 #define BF_LARGEST 1e150
+#define BF_SMALLEST 1e-150
 
 /* Whether a value can be used; if not, records why. The row counts from 0. */
 bool bf_check_value(bf_error *error, int64_t row, const bendfit_column *column, double value);
 /* The same for every value and weight, row by row. `y` may have no columns. */
 bool bf_check_values(bf_error *error, const bendfit_data *data, const bendfit_column *columns);
-bool bf_check_some_weight(bf_error *error, const bf_rows *rows);
+bool bf_check_some_weight(bf_error *error, double weight, int64_t rows_given);

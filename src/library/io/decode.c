@@ -54,6 +54,10 @@ static void read_records(bendfit_model *model, const json_t *root)
     if (history)
         bf_json_read(pool->error, history, "history", 3 * model->history.rows, true,
                      model->history.values);
+    const json_t *errors = json_object_get(root, "target_errors");
+    if (errors && (model->target_errors = bf_doubles(pool, 3 * model->outputs)))
+        bf_json_read(pool->error, errors, "target_errors", 3 * model->outputs, true,
+                     model->target_errors);
     if (json_object_get(root, "metadata"))
         model->metadata = bf_json_text(pool, json_object_get(root, "metadata"), JSON_COMPACT);
 }
@@ -122,12 +126,13 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
     json_t *inputs = NULL, *outputs = NULL, *shape = NULL, *parameters = NULL, *checkpoint = NULL;
     json_t *known = NULL; /* takes the members that are read elsewhere */
     if (!bring_up_to_date(error, root) ||
-        !bf_json_unpack(
-            error, root, "the model", "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o}",
-            "family", &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss, "shape",
-            &shape, "parameters", &parameters, "checkpoint", &checkpoint, "format", &known,
-            "version", &known, "report", &known, "options", &known, "trials", &known, "findings",
-            &known, "scores", &known, "history", &known, "metadata", &known))
+        !bf_json_unpack(error, root, "the model",
+                        "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o s?o}", "family",
+                        &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss, "shape",
+                        &shape, "parameters", &parameters, "checkpoint", &checkpoint, "format",
+                        &known, "version", &known, "report", &known, "options", &known, "trials",
+                        &known, "findings", &known, "scores", &known, "history", &known, "metadata",
+                        &known, "target_errors", &known))
         return NULL;
     if (json_array_size(inputs) == 0 || json_array_size(outputs) == 0)
         bf_damaged(error, json_array_size(inputs) ? "outputs" : "inputs",

@@ -57,6 +57,9 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
                        bf_json_numbers(model->scores, model->outputs * model->score_count, false));
     root = bf_json_put(root, "history",
                        bf_json_numbers(model->history.values, 3 * model->history.rows, true));
+    if (model->target_errors)
+        root = bf_json_put(root, "target_errors",
+                           bf_json_numbers(model->target_errors, 3 * model->outputs, true));
     if (model->checkpoint.solver)
         root = bf_json_put(root, "checkpoint", checkpoint(core, &model->checkpoint, flat));
     if (!root)

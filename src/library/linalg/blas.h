@@ -44,7 +44,14 @@ bool bf_cholesky(int64_t n, double *a);
 /* Replaces b by the solution of L L' x = b. */
 void bf_cholesky_solve(int64_t n, const double *factor, double *b);
 
-/* The diagonal of (L L')^-1. Destroys the factor. */
+/* Replaces each of `count` rows b, `pitch` apart, by L^-1 b or, if `transposed`, by L'^-1 b. */
+void bf_solve_rows(int64_t n, const double *factor, bool transposed, int64_t count, double *rows,
+                   int64_t pitch);
+
+/* Replaces the factor by the lower triangle of (L L')^-1. */
+void bf_cholesky_inverse(int64_t n, double *factor);
+
+/* The diagonal of (L L')^-1. Replaces the factor by L^-1. */
 void bf_cholesky_inverse_diagonal(int64_t n, double *factor, double *diagonal);
 
 /* Between these two calls OpenBLAS stays on the calling thread. They nest, and any thread may make

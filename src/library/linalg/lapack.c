@@ -43,3 +43,16 @@ void bf_cholesky_inverse_diagonal(int64_t n, double *factor, double *restrict di
         for (int64_t j = 0; j <= i; j++)
             diagonal[j] += factor[i * n + j] * factor[i * n + j];
 }
+
+void bf_solve_rows(int64_t n, const double *factor, bool transposed, int64_t count, double *rows,
+                   int64_t pitch)
+{
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, transposed ? CblasNoTrans : CblasTrans,
+                CblasNonUnit, (int)n, (int)count, 1, factor, (int)n, rows, (int)pitch);
+}
+
+void bf_cholesky_inverse(int64_t n, double *factor)
+{
+    invert_triangle((int)n, factor, (int)n);
+    LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', (int)n, factor, (int)n);
+}

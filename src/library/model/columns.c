@@ -1,7 +1,6 @@
 #include "model/columns.h"
 
 #include "base/matrix.h"
-#include "engine/samples.h"
 
 void bf_seal_columns(bf_columns *columns)
 {
@@ -20,7 +19,7 @@ bool bf_scale_inputs(const bf_kernels *kernels, const bf_columns *columns, bendf
         bf_read_rows(&x, (bf_range){0, x.rows}, u, pitch);
         for (int64_t j = 0; columns->logarithms && j < x.columns; j++)
             for (int64_t i = 0; columns->each[j].logarithm && i < x.rows; i++)
-                u[i * pitch + j] = log(u[i * pitch + j]);
+                u[i * pitch + j] = bf_logged(&columns->each[j], u[i * pitch + j]);
         x = (bendfit_matrix){u, x.rows, x.columns, pitch, 1};
     }
     return kernels->scale(x.data, x.row_stride, x.rows, x.columns, columns->shifts,
@@ -35,9 +34,8 @@ double bf_distance_outside(const bf_columns *columns, const double *x, int64_t s
         double value = x[j * stride], low = column->low, high = column->high;
         if (value >= low && value <= high)
             continue;
-        double edge = value < low ? low : high;
-        double beyond = column->logarithm ? log(value / edge) : value - edge;
-        double side = column->logarithm ? log(high / low) : high - low;
+        double beyond = bf_logged(column, value) - bf_logged(column, value < low ? low : high);
+        double side = bf_logged(column, high) - bf_logged(column, low);
         /* Of a column that never varied, the data says nothing at any other value. */
         squares += column->scale > 0 && side > 0 ? beyond / side * (beyond / side) : 1;
     }
@@ -48,10 +46,12 @@ json_t *bf_encode_columns(const bendfit_column *column, int64_t count)
 {
     json_t *array = json_array();
     for (; count > 0; count--, column++)
-        array = bf_json_append(array, json_pack("{ss sb sf sf so so}", "name", column->name, "log",
-                                                column->logarithm, "shift", column->shift, "scale",
-                                                column->scale, "low", bf_json_number(column->low),
-                                                "high", bf_json_number(column->high)));
+        array =
+            bf_json_append(array, json_pack("{ss sb sf sf so so so*}", "name", column->name, "log",
+                                            column->logarithm, "shift", column->shift, "scale",
+                                            column->scale, "low", bf_json_number(column->low),
+                                            "high", bf_json_number(column->high), "floor",
+                                            column->floor > 0 ? json_real(column->floor) : NULL));
     return array;
 }
 
@@ -60,14 +60,16 @@ void bf_decode_columns(bf_pool *pool, const json_t *array, const char *key, bend
     for (size_t j = 0; j < json_array_size(array); j++, column++) {
         const char *name = NULL;
         json_t *low = NULL, *high = NULL;
-        if (!bf_json_unpack(pool->error, json_array_get(array, j), key, "{ss sb sF sF so so}",
+        if (!bf_json_unpack(pool->error, json_array_get(array, j), key, "{ss sb sF sF so so s?F}",
                             "name", &name, "log", &column->logarithm, "shift", &column->shift,
-                            "scale", &column->scale, "low", &low, "high", &high))
+                            "scale", &column->scale, "low", &low, "high", &high, "floor",
+                            &column->floor))
             return;
         column->name = bf_copy_text(pool, name);
         column->low = json_is_number(low) ? json_number_value(low) : -INFINITY;
         column->high = json_is_number(high) ? json_number_value(high) : INFINITY;
-        if (column->scale < 0 || !isfinite(bf_factor(column)) || column->low > column->high)
+        if (column->scale < 0 || column->floor < 0 || !isfinite(bf_factor(column)) ||
+            column->low > column->high)
             bf_damaged(pool->error, key, "has an impossible scale or range");
     }
 }

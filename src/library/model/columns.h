@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/json.h"
+#include "engine/samples.h"
 #include "simd/kernels.h"
-
-#include <math.h>
 
 typedef struct bf_columns {
     int64_t count;
@@ -22,7 +21,7 @@ static inline double bf_factor(const bendfit_column *column)
 
 static inline double bf_scaled(const bendfit_column *column, double value)
 {
-    return ((column->logarithm ? log(value) : value) - column->shift) * bf_factor(column);
+    return (bf_logged(column, value) - column->shift) * bf_factor(column);
 }
 
 /* To be called once the scaling is set. */
@@ -35,13 +34,16 @@ bool bf_scale_inputs(const bf_kernels *kernels, const bf_columns *columns, bendf
 /* d scaled / d value. */
 static inline double bf_input_slope(const bf_columns *columns, int64_t j, double x)
 {
-    return columns->each[j].logarithm ? columns->factors[j] / x : columns->factors[j];
+    const bendfit_column *column = &columns->each[j];
+    return !column->logarithm  ? columns->factors[j]
+           : x < column->floor ? 0
+                               : columns->factors[j] / x;
 }
 
 /* The second derivative over the first. */
 static inline double bf_input_curvature(const bf_columns *columns, int64_t j, double x)
 {
-    return columns->each[j].logarithm ? -1 / x : 0;
+    return columns->each[j].logarithm && x > 0 ? -1 / x : 0;
 }
 
 /* How far a row lies outside the box of the training inputs, in units of the box's sides. */

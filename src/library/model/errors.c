@@ -14,8 +14,7 @@ static bool check_targets(bf_pool *pool, const bendfit_model *model, const bendf
     return plain &&
            bf_check_values(pool->error, &(bendfit_data){data->y, .weights = data->weights},
                            plain) &&
-           bf_check_some_weight(pool->error,
-                                &(bf_rows){.total = (double)data->y.rows, .weight = *total});
+           bf_check_some_weight(pool->error, *total, data->y.rows);
 }
 
 /* Relative errors leave out targets of 0. */

@@ -7,12 +7,6 @@
 /* Errors sorted, over all processes, and errors stored. */
 enum { MOST_USED = 20000, MOST_KEPT = 999 };
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* Lists every stride-th error, and in `used` whether it counts. */
 static void list_errors(const bf_rows *rows, const double *predictions, const double *leverages,
                         int64_t output, int64_t stride, double *errors, double *used)
@@ -32,7 +26,7 @@ static void list_errors(const bf_rows *rows, const double *predictions, const do
 /* Keeps evenly spaced ranks, rounded up, so that coverage can only grow. */
 static void keep(bendfit_model *model, int64_t output, double *errors, int64_t count)
 {
-    qsort(errors, (size_t)count, sizeof *errors, ascending);
+    bf_sort(errors, count);
     int64_t kept = model->score_count = bf_min(count, output ? model->score_count : MOST_KEPT);
     for (int64_t i = 0; i < kept; i++)
         model->scores[output * kept + i] =

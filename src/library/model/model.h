@@ -37,6 +37,8 @@ struct bendfit_model {
     bf_checkpoint checkpoint;
     double *scores; /* outputs x score_count held-out absolute errors, ascending and scaled */
     int64_t score_count;
+    double *target_errors; /* as bendfit.h describes these two */
+    bendfit_matrix wild_cells;
     char *metadata;
     bendfit_model *members; /* of a committee, each with this model's columns and link */
 };

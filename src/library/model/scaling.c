@@ -37,7 +37,7 @@ static void survey_part(void *argument, int64_t part, int seat)
                 first[j] += weight * u;
                 second[j] += weight * u * u;
             }
-        else if (weight != 0)
+        else
             for (int64_t j = 0; j < pitch; j++) {
                 first[j] = row[j] < first[j] ? row[j] : first[j];
                 second[j] = row[j] > second[j] ? row[j] : second[j];
@@ -128,16 +128,21 @@ void bf_widen_ranges(const bf_job *job, const bf_rows *rows, bendfit_column *col
         widen_to_extremes(job, &s, columns);
 }
 
-static void scale_by_extremes(bendfit_column *column, bf_scale scale, double low, double high)
+static void scale_by_extremes(bf_error *error, bendfit_column *column, bf_scale scale, double low,
+                              double high)
 {
     double size = fmax(fabs(low), fabs(high));
-    /* A spread within a few roundings is noise, and one whose reciprocal overflows is too. */
-    bool constant = high - low <= 8 * DBL_EPSILON * size + 1e-290;
+    bool constant = high - low <= 8 * DBL_EPSILON * size; /* a few roundings are noise */
+    if (size > 0 && size < BF_SMALLEST && (!constant || scale == BF_SCALE_MAGNITUDE))
+        bf_fail(
+            error, BENDFIT_ERROR_DATA,
+            "column \"%s\": its largest value has size %g, and the limit is %g; use a smaller unit",
+            column->name, size, BF_SMALLEST);
     column->shift = scale == BF_SCALE_NONE || scale == BF_SCALE_MAGNITUDE ? 0 : (low + high) / 2;
     if (scale == BF_SCALE_NONE)
         column->scale = 1;
     else if (scale == BF_SCALE_MAGNITUDE)
-        column->scale = size > 1e-290 ? size : 0;
+        column->scale = size;
     else
         column->scale = constant ? 0 : (high - low) / 2;
 }
@@ -158,8 +163,8 @@ void bf_learn_scaling(const bf_job *job, const bf_rows *rows, bf_scale inputs, b
     widen_to_extremes(job, &s, columns);
     for (int64_t j = 0; j < count; j++) {
         int64_t at = bf_place_in_row(samples, j);
-        scale_by_extremes(&columns[j], j < samples->inputs ? inputs : targets, s.first[at],
-                          s.second[at]);
+        scale_by_extremes(job->error, &columns[j], j < samples->inputs ? inputs : targets,
+                          s.first[at], s.second[at]);
     }
     if (inputs != BF_SCALE_STANDARD && targets != BF_SCALE_STANDARD)
         return;

@@ -10,7 +10,7 @@ typedef enum bf_scale {
     BF_SCALE_MAGNITUDE, /* into [-1, 1] with no shift, for a model without intercept */
 } bf_scale;
 
-/* Sets each column's shift, scale and range. Rows of weight 0 count for nothing. */
+/* Sets each column's shift, scale and range. */
 void bf_learn_scaling(const bf_job *job, const bf_rows *rows, bf_scale inputs, bf_scale targets,
                       bendfit_column *columns);
 

@@ -8,7 +8,7 @@ bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_p
         const double *row = bf_row(&p->rows, i), *f = p->values + i * samples->outputs;
         double weight = bf_weight(samples, row);
         sums[0] += bf_row_loss(link->loss, samples, row, f);
-        for (int64_t k = 0; k < samples->outputs && weight > 0; k++) {
+        for (int64_t k = 0; k < samples->outputs; k++) {
             const bendfit_column *target = &link->targets[k];
             double y = bf_targets(samples, row)[k];
             sums[1] += link->loss->value(bf_link_change(target, bf_unscaled(target, y), f[k] - y),

@@ -8,7 +8,7 @@ static inline double bf_row_loss(const bf_loss *loss, const bf_samples *samples,
                                  const double *f)
 {
     double sum = 0, weight = bf_weight(samples, row);
-    for (int64_t k = 0; k < samples->outputs && weight > 0; k++)
+    for (int64_t k = 0; k < samples->outputs; k++)
         sum += loss->value(f[k], bf_targets(samples, row)[k], weight);
     return sum;
 }

@@ -25,9 +25,9 @@ static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_
     for (int64_t i = 0; i < rows->count; i++) {
         bf_copy(values + i * samples->pitch, bf_row(rows, i), samples->pitch);
         if (weights)
-            weights[i] = data->weights[bf_row_number(rows, i)];
+            weights[i] = bf_weight(samples, bf_row(rows, i));
         if (groups)
-            groups[i] = data->groups[bf_row_number(rows, i)];
+            groups[i] = data->groups[bf_origin(samples, bf_row_number(rows, i))];
     }
     return (bendfit_data){
         {values, rows->count, samples->inputs, samples->pitch, 1},

@@ -222,10 +222,28 @@ static void examine(examination *e)
         check_linearity(e);
 }
 
+/* A sample of the rows, with weight 0 for those that the fit did not use. */
+static bendfit_data sample_of(bf_pool *pool, const bendfit_model *model, const bendfit_data *data)
+{
+    bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
+    int64_t stride = bf_divide_up(data->x.rows, SAMPLE_ROWS);
+    double *weights = bf_doubles(pool, sample.x.rows);
+    for (int64_t i = 0; weights && i < sample.x.rows; i++)
+        weights[i] = !data->weights || data->weights[i * stride] != 0;
+    for (int64_t c = 0; weights && model->report.rows_set_aside > 0 && c < model->wild_cells.rows;
+         c++) {
+        int64_t row = (int64_t)bf_at(&model->wild_cells, c, 0);
+        if (row % stride == 0 && row < data->x.rows)
+            weights[row / stride] = 0;
+    }
+    sample.weights = weights;
+    return sample;
+}
+
 void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *data)
 {
     bf_local_pool pool = {.error = job->error};
-    bendfit_data sample = bf_thinned(*data, SAMPLE_ROWS);
+    bendfit_data sample = sample_of(&pool, model, data);
     bf_samples samples;
     examination e = {.job = job, .pool = &pool, .model = model};
     model->pool.error = job->error;
@@ -234,7 +252,7 @@ void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
         bf_scale_samples(job, model->columns.each, &samples)) {
         e.rows = bf_rows_of(job, &samples, NULL, samples.rows);
         e.predictions = bf_predict_rows(job, &pool, model, &e.rows).values;
-        if (bf_ok(job->error))
+        if (bf_ok(job->error) && e.rows.count > 0)
             examine(&e);
     }
     bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);

@@ -1,8 +1,10 @@
 #include "train/fit.h"
 
+#include "base/matrix.h"
 #include "model/interval.h"
 #include "model/scaling.h"
 #include "train/resume.h"
+#include "train/wild.h"
 
 #include <limits.h>
 
@@ -62,6 +64,29 @@ static bool scale(bf_fit *fit)
     return bf_scale_samples(fit->job, model->columns.each, &fit->samples);
 }
 
+/* A process sees too few of the rows to tell what is wild. */
+static void look_for_wild_cells(bf_fit *fit)
+{
+    bendfit_model *model = fit->model;
+    bf_local_pool pool = {.error = fit->job->error};
+    int64_t rows = fit->samples.rows;
+    bool *wild = bf_allocate(&pool, rows, sizeof *wild);
+    if (!wild || fit->job->processes)
+        return;
+    model->wild_cells = bf_find_wild_cells(&model->pool, &fit->samples, fit->data, wild);
+    if (model->wild_cells.rows == 0)
+        return;
+    model->report.wild_cells = (double)model->wild_cells.rows;
+    int64_t count = 0;
+    for (int64_t i = 0; i < rows; i++)
+        count += wild[i];
+    /* If most rows have one, they are what this table is like. */
+    if (bf_is_automatic(fit->options) && 2 * count < rows) {
+        bf_drop_rows(fit->pool, &fit->samples, wild);
+        model->report.rows_set_aside = (double)count;
+    }
+}
+
 static bool read_data(bf_fit *fit)
 {
     bendfit_model *model = fit->model;
@@ -73,8 +98,9 @@ static bool read_data(bf_fit *fit)
                            model->inputs + model->outputs);
     if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
+    look_for_wild_cells(fit);
     fit->all = bf_rows_of(fit->job, &fit->samples, NULL, fit->samples.rows);
-    return bf_check_some_weight(error, &fit->all);
+    return bf_check_some_weight(error, fit->all.weight, fit->data->x.rows);
 }
 
 /* Processes with different options or shapes would wait for sums that never come. */
@@ -116,11 +142,46 @@ bool bf_begin_fit(bf_fit *fit)
     return true;
 }
 
+void bf_report_targets(const bf_fit *fit, const bf_predictions *held_out, int which)
+{
+    bendfit_model *model = fit->model;
+    const bf_rows *rows = &held_out->rows;
+    bf_local_pool pool = {.error = fit->job->error};
+    double *sums = bf_doubles(&pool, 3 * model->outputs);
+    for (int64_t i = 0; sums && i < rows->count; i++)
+        for (int64_t k = 0; k < model->outputs; k++) {
+            const bendfit_column *target = &model->link.targets[k];
+            const double *row = bf_row(rows, i);
+            double y = bf_targets(rows->samples, row)[k],
+                   share = bf_weight(rows->samples, row) / rows->weight;
+            double error = bf_link_change(target, bf_unscaled(target, y),
+                                          held_out->values[i * model->outputs + k] - y);
+            double step = bf_link_change(target, bf_unscaled(target, 0), y);
+            sums[3 * k] += share * error * error;
+            sums[3 * k + 1] += share * step;
+            sums[3 * k + 2] += share * step * step;
+        }
+    bf_sum(fit->job, sums, 3 * model->outputs);
+    bool first = !model->target_errors;
+    if (first)
+        model->target_errors = bf_doubles(&model->pool, 3 * model->outputs);
+    for (int64_t k = 0; k < model->outputs && bf_ok(fit->job->error); k++) {
+        double *own = model->target_errors + 3 * k;
+        if (first)
+            bf_copy(
+                own,
+                (double[]){NAN, NAN, fmax(0, sums[3 * k + 2] - sums[3 * k + 1] * sums[3 * k + 1])},
+                3);
+        own[which] = sums[3 * k];
+    }
+}
+
 bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out)
 {
     bendfit_model *model = fit->model;
     model->report.validation_rows = held_out->rows.total;
     model->report.validation_mse = bf_score_predictions(fit->job, &model->link, held_out).error;
+    bf_report_targets(fit, held_out, BF_OWN_ERROR);
     return bf_ok(fit->job->error) && bf_calibrate(fit->job, model, held_out, NULL);
 }
 

@@ -9,7 +9,7 @@
 typedef struct bf_fit {
     const bf_job *job;
     const bf_options *options;
-    const bendfit_data *data;
+    const bendfit_data *data;   /* null for a fit to samples that another fit has made */
     const bendfit_model *start; /* a network to continue from, or null */
     bf_pool *pool;
 
@@ -26,6 +26,10 @@ bool bf_begin_fit(bf_fit *fit);
 /* linear.c. The second makes the model a plain linear one, without refinement or a report. */
 bool bf_fit_linear(const bf_fit *fit);
 bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2);
+
+/* Records each target's error on held-out rows, and with the first call its variance. */
+enum { BF_OWN_ERROR, BF_LINEAR_ERROR };
+void bf_report_targets(const bf_fit *fit, const bf_predictions *held_out, int which);
 
 /* Reports the error of predictions for held-out rows, and calibrates the intervals on them. */
 bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out);

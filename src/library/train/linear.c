@@ -68,7 +68,7 @@ typedef struct refinement {
 
 static long double precisely_scaled(const bendfit_column *column, double value)
 {
-    return (column->logarithm ? log(value) : value) - (long double)column->shift;
+    return bf_logged(column, value) - (long double)column->shift;
 }
 
 static void precise_terms(const bendfit_model *model, const bendfit_matrix *x, int64_t row,
@@ -102,7 +102,7 @@ static void sum_gradient(void *argument, int64_t part, int seat)
     const long double *terms = all_terms + !linear->basis.choice.intercept;
     bf_range range = bf_part(r->fit->split.train.count, r->parts, part);
     for (int64_t i = range.first; i < range.first + range.count; i++) {
-        int64_t row = bf_row_number(&r->fit->split.train, i);
+        int64_t row = bf_origin(&r->fit->samples, bf_row_number(&r->fit->split.train, i));
         precise_terms(model, &data->x, row, all_terms + linear->basis.count, all_terms);
         for (int64_t k = 0; k < model->outputs; k++) {
             const bendfit_column *column = &model->link.targets[k];
@@ -125,7 +125,8 @@ static double *refine(const bf_fit *fit, const bf_least_squares *problem)
     const bendfit_model *model = fit->model;
     const bf_linear *linear = bf_linear_of(&model->core);
     const bf_basis *basis = &linear->basis;
-    if (basis->choice.kind != BF_POLY || !(problem->largest < WORST_REFINABLE * problem->smallest))
+    if (!fit->data || basis->choice.kind != BF_POLY ||
+        !(problem->largest < WORST_REFINABLE * problem->smallest))
         return NULL;
     refinement r = {fit, bf_light_parts(fit->split.train.count, model->core.size), {NULL}};
     for (int64_t part = 0; part < r.parts; part++)

@@ -1,6 +1,7 @@
 #include "train/split.h"
 
 #include "base/random.h"
+#include "train/copies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,9 +50,8 @@ static void join_equal(const uint64_t *labels, const uint64_t *keys, int64_t row
     }
 }
 
-/* Gives one key to rows that a chain of groups and copies connects. */
-static void join_groups(bf_error *error, const uint64_t *groups, const uint64_t *hashes,
-                        int64_t rows, uint64_t *keys)
+/* From each group's key, gives one key to rows that a chain of groups and copies connects. */
+static void join_groups(bf_error *error, const uint64_t *hashes, int64_t rows, uint64_t *keys)
 {
     bf_local_pool pool = {.error = error};
     labelled *sorted = bf_allocate(&pool, rows, sizeof *sorted);
@@ -60,7 +60,7 @@ static void join_groups(bf_error *error, const uint64_t *groups, const uint64_t 
         return;
     for (int64_t i = 0; i < rows; i++)
         parent[i] = i;
-    join_equal(groups, keys, rows, sorted, parent);
+    join_equal(keys, keys, rows, sorted, parent);
     join_equal(hashes, keys, rows, sorted, parent);
     for (int64_t i = 0; i < rows; i++)
         keys[i] = keys[root_of(parent, i)];
@@ -93,14 +93,17 @@ static void place_at_random(const bf_job *job, const int64_t *groups, uint64_t s
     uint64_t *keys = groups ? bf_allocate(&pool, rows, sizeof *keys) : hashes;
     if (!keys || !hashes)
         return;
+    /* Only equal rows count where processes would pick different rows to stand for near-copies, or
+     * where chance would chain the groups of a dense table together. */
     for (int64_t i = 0; i < rows; i++) {
-        hashes[i] = hash_row(places->samples, i, salt);
+        hashes[i] =
+            hash_row(places->samples, job->processes || groups ? i : places->first[i], salt);
         if (groups)
-            keys[i] = bf_mix(salt, (uint64_t)groups[i]);
+            keys[i] = bf_mix(salt, (uint64_t)groups[bf_origin(places->samples, i)]);
     }
     /* A chain through copies could cross processes unseen, so there the group alone decides. */
     if (groups && !job->processes)
-        join_groups(job->error, (const uint64_t *)groups, hashes, rows, keys);
+        join_groups(job->error, hashes, rows, keys);
     for (int64_t i = 0; i < rows; i++) /* the least of many keys is not uniform */
         keys[i] = bf_mix(keys[i], 0);
     rank_keys(job, &pool, keys, places);
@@ -109,8 +112,9 @@ static void place_at_random(const bf_job *job, const int64_t *groups, uint64_t s
 bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
                     const int64_t *groups, uint64_t seed, bool latest, bf_places *places)
 {
-    *places = (bf_places){.samples = samples, .latest = latest};
+    *places = (bf_places){.samples = samples, .grouped = groups != NULL, .latest = latest};
     int64_t before = bf_items_before(job, samples->rows, &places->total);
+    places->first = bf_find_copies(pool, samples);
     places->place = bf_allocate(pool, samples->rows, sizeof *places->place);
     if (!places->place)
         return false;

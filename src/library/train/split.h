@@ -1,4 +1,4 @@
-/* Which rows are held out. Every row gets a place, and a fold is a range of places. Identical rows,
+/* Which rows are held out. Every row gets a place, and a fold is a range of places. Near-copies,
  * and rows of one group, have the same place. A random place comes from the row's contents, so it
  * depends neither on the order of the rows nor on which process holds them. */
 #pragma once
@@ -7,11 +7,14 @@
 
 typedef struct bf_places {
     const bf_samples *samples;
-    int64_t total;  /* rows over all processes */
-    int64_t *place; /* how many rows come before this one and its fellows */
-    bool latest;    /* the last row comes first */
+    int64_t total;         /* rows over all processes */
+    int64_t *place;        /* how many rows come before this one and its fellows */
+    const uint32_t *first; /* the row that stands for each one and its near-copies */
+    bool grouped;
+    bool latest; /* the last row comes first */
 } bf_places;
 
+/* `groups` has an entry for each row of the user's data, or is null. */
 bool bf_find_places(const bf_job *job, bf_pool *pool, const bf_samples *samples,
                     const int64_t *groups, uint64_t seed, bool latest, bf_places *places);
 

@@ -27,12 +27,8 @@ static void draw_anchors(const bf_job *job, const bf_rows *rows, bf_random *rand
     int64_t total = 0, before = bf_items_before(job, rows->count, &total);
     for (int64_t k = 0; k < a->count; k++) {
         int64_t i = (int64_t)(bf_random_uniform(random) * (double)total) - before;
-        if (i < 0 || i >= rows->count)
-            continue;
-        for (int64_t end = i + rows->count;
-             i < end && bf_weight(rows->samples, bf_row(rows, i % rows->count)) == 0;)
-            i++;
-        bf_copy(a->values + k * a->inputs, bf_row(rows, i % rows->count), a->inputs);
+        if (i >= 0 && i < rows->count)
+            bf_copy(a->values + k * a->inputs, bf_row(rows, i), a->inputs);
     }
     bf_sum(job, a->values, a->count * a->inputs);
 }
