@@ -94,7 +94,7 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
         return bf_status(context);
     bf_set_parameters(&model->core, parameters);
     model->checkpoint = (bf_checkpoint){0};
-    model->history.rows = model->score_count = 0;
+    model->history.rows = model->band_count = 0;
     for (int list = 0; list < BF_LISTS; list++)
         if (list != BENDFIT_OPTIONS)
             model->facts[list].count = 0;

@@ -97,7 +97,8 @@ bendfit_status bendfit_interval(bendfit_context *context, const bendfit_model *m
         bf_check_buffer(context, "lower", &lower, x.rows, model->outputs) &&
         bf_check_buffer(context, "upper", &upper, x.rows, model->outputs) &&
         predict(context, model, &x, &y, NULL) == BENDFIT_OK)
-        bf_interval(&context->error, model, &x, level, &y, &lower, &upper);
+        BF_RUN(context, BF_THIS_PROCESS, work_of(model, x.rows),
+               bf_interval(job, model, &x, level, &y, &lower, &upper));
     return bf_status(context);
 }
 

@@ -91,3 +91,13 @@ void bf_pool_free(bf_pool *pool)
     }
     pool->bytes = 0;
 }
+
+void bf_pool_absorb(bf_pool *pool, bf_pool *other)
+{
+    struct bf_block **end = &pool->blocks;
+    while (*end)
+        end = &(*end)->next;
+    *end = other->blocks;
+    pool->bytes += other->bytes;
+    *other = (bf_pool){.error = other->error};
+}

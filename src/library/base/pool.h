@@ -19,6 +19,9 @@ char *bf_copy_text(bf_pool *pool, const char *text);
 __attribute__((format(printf, 2, 3))) char *bf_print(bf_pool *pool, const char *format, ...);
 void bf_pool_free(bf_pool *pool);
 
+/* Takes over the blocks of another pool, which is left empty. */
+void bf_pool_absorb(bf_pool *pool, bf_pool *other);
+
 /* A pool that is freed when its variable goes out of scope. */
 #define bf_local_pool __attribute__((cleanup(bf_pool_free))) bf_pool
 

@@ -4,7 +4,12 @@
 
 #include <stdint.h>
 
-typedef enum bf_purpose { BF_FOR_START = 1, BF_FOR_SHUFFLE = 2, BF_FOR_FOLDS = 3 } bf_purpose;
+typedef enum bf_purpose {
+    BF_FOR_START = 1,
+    BF_FOR_SHUFFLE = 2,
+    BF_FOR_FOLDS = 3,
+    BF_FOR_PROBES = 4
+} bf_purpose;
 
 typedef struct bf_random {
     uint64_t state;

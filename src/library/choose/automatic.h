@@ -1,7 +1,6 @@
-/* The automatic choice, which docs/methods.md explains:
- *     folds -> baseline -> candidates -> race -> blend or refit -> calibrate -> report. */
+/* The default solver: it chooses the model as well as how to train it. */
 #pragma once
 
-#include "train/fit.h"
+#include "choose/look.h"
 
-bool bf_fit_automatically(const bf_fit *fit);
+bool bf_fit_automatically(const bf_fit *fit, const bf_look *look);

@@ -4,45 +4,66 @@
 #include "choose/policy.h"
 #include "train/blend.h"
 
+/* Wide tables get fewer folds, though never fewer than two threads can solve side by side. */
 bf_predictions bf_linear_baseline(const bf_folds *folds)
 {
     const bf_fit *fit = folds->fit;
     bf_recipe recipe = {.settings.l2 = bf_number(fit->options, BF_OPT_L2, 0)};
+    double work = bf_linear_work(folds->splits->train.total, (double)fit->samples.inputs,
+                                 (double)fit->samples.outputs);
+    int count =
+        (int)fmin(folds->count, 2 * fmax(1, floor(BASELINE_BUDGET * folds->budget / (2 * work))));
     bf_member members[BF_FOLDS];
-    for (int f = 0; f < folds->count; f++)
+    for (int f = 0; f < count; f++)
         members[f] = bf_new_member(fit, &bf_linear_trainer, &recipe, &folds->splits[f], f);
-    bf_train_members(fit, members, folds->count);
-    bf_blend blend = bf_new_blend(fit->pool, folds->count);
-    bf_add_to_blend(&blend, members, folds->count, 1, 1);
+    bf_spend_until(folds, "linear baseline", count * work);
+    bf_train_members(fit, members, count);
+    bf_blend blend = bf_new_blend(fit->pool, count);
+    bf_add_to_blend(&blend, members, count, 1, 1);
     bf_predictions predictions = bf_blend_held_out(fit, &blend);
-    bf_free_members(members, folds->count);
+    bf_free_members(members, count);
     return predictions;
 }
 
 bf_predictions bf_predictions_for(const bf_fit *fit, const bf_predictions *all, const bf_rows *some)
 {
-    int64_t outputs = fit->samples.outputs;
-    bf_predictions found = {*some, bf_doubles(fit->pool, some->count * outputs)};
-    for (int64_t at = 0, i = 0; found.values && at < all->rows.count && i < some->count; at++)
-        if (bf_row_number(&all->rows, at) == bf_row_number(some, i))
-            bf_copy(found.values + i++ * outputs, all->values + at * outputs, outputs);
-    return found;
+    int64_t outputs = fit->samples.outputs, count = 0;
+    bf_local_pool pool = {.error = fit->job->error};
+    uint32_t *slots = bf_allocate(&pool, fit->samples.rows, sizeof *slots); /* from 1; 0 for none */
+    uint32_t *index = bf_allocate(fit->pool, some->count, sizeof *index);
+    double *values = bf_doubles(fit->pool, some->count * outputs);
+    for (int64_t at = 0; values && at < all->rows.count; at++)
+        slots[bf_row_number(&all->rows, at)] = (uint32_t)at + 1;
+    for (int64_t i = 0; values && i < some->count; i++) {
+        int64_t row = bf_row_number(some, i);
+        if (slots[row]) {
+            bf_copy(values + count * outputs, all->values + (slots[row] - 1) * outputs, outputs);
+            index[count++] = (uint32_t)row;
+        }
+    }
+    return (bf_predictions){bf_rows_of(fit->job, &fit->samples, index, count), values};
 }
 
-bool bf_clearly_better(const bf_fit *fit, const bf_predictions *own, const bf_predictions *baseline,
-                       double handicap)
+bf_comparison bf_compare(const bf_fit *fit, const bf_predictions *own, const bf_predictions *other,
+                         double handicap)
 {
     const bf_samples *samples = &fit->samples;
     const bf_loss *loss = fit->model->link.loss;
-    const double *other = bf_predictions_for(fit, baseline, &own->rows).values;
-    double sum = 0, squares = 0, n = (double)own->rows.count;
-    for (int64_t i = 0; other && i < own->rows.count; i++) {
-        const double *row = bf_row(&own->rows, i);
-        double gain =
-            bf_row_loss(loss, samples, row, other + i * samples->outputs) -
-            handicap * bf_row_loss(loss, samples, row, own->values + i * samples->outputs);
-        sum += gain;
-        squares += gain * gain;
+    bf_predictions theirs = bf_predictions_for(fit, other, &own->rows),
+                   ours = bf_predictions_for(fit, own, &theirs.rows);
+    double n = (double)ours.rows.count, divisor = ours.rows.weight * (double)samples->outputs,
+           squares = 0;
+    bf_comparison c = {0};
+    for (int64_t i = 0; i < ours.rows.count; i++) {
+        const double *row = bf_row(&ours.rows, i);
+        double a = handicap * bf_row_loss(loss, samples, row, ours.values + i * samples->outputs) /
+                   divisor;
+        double b = bf_row_loss(loss, samples, row, theirs.values + i * samples->outputs) / divisor;
+        c.own += a;
+        c.other += b;
+        squares += (a - b) * (a - b);
     }
-    return n >= LEAST_EVIDENCE && sum > sqrt(fmax(0, squares - sum * sum / n));
+    c.uncertainty =
+        n >= LEAST_EVIDENCE ? sqrt(fmax(0, squares - pow(c.own - c.other, 2) / n)) : INFINITY;
+    return c;
 }

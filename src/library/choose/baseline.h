@@ -1,16 +1,21 @@
-/* The linear model, which every candidate has to beat. */
+/* The linear model, which every candidate has to beat, and how two sets of predictions compare. */
 #pragma once
 
 #include "choose/folds.h"
 
-/* Its predictions for the held-out rows of all folds, fold by fold. */
+/* Its predictions for the held-out rows of as many folds as the budget allows. */
 bf_predictions bf_linear_baseline(const bf_folds *folds);
 
-/* Those for some of these rows, which come in the same order. */
+/* Those of `all` that are for rows which `some` has too. */
 bf_predictions bf_predictions_for(const bf_fit *fit, const bf_predictions *all,
                                   const bf_rows *some);
 
-/* Whether the loss, times a handicap, is less than the baseline's on the same rows by more than one
- * standard error of the difference. */
-bool bf_clearly_better(const bf_fit *fit, const bf_predictions *own, const bf_predictions *baseline,
-                       double handicap);
+/* Mean losses on the rows that both have. */
+typedef struct bf_comparison {
+    double own, other;
+    double uncertainty; /* the standard error of their difference; infinite for very few rows */
+} bf_comparison;
+
+/* The first loss is multiplied by the handicap. */
+bf_comparison bf_compare(const bf_fit *fit, const bf_predictions *own, const bf_predictions *other,
+                         double handicap);

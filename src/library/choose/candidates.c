@@ -102,11 +102,15 @@ static void add_row(const bf_folds *folds, const row *r, bf_candidates *list)
                            &bf_network_trainer, recipe};
 }
 
-bf_candidates bf_list_candidates(const bf_folds *folds)
+bf_candidates bf_list_candidates(const bf_guard *guard)
 {
-    bf_even even = bf_search_even(folds);
+    const bf_folds *folds = guard->folds;
+    bf_even even = bf_search_even(guard);
+    bool hopeless =
+        even.error <= UNBEATABLE ||
+        (guard->rival->eligible && guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance);
     bf_candidates list = {.spent = even.spent};
-    for (int i = 0; i < BF_COUNT(TABLE) && even.error > UNBEATABLE; i++)
+    for (int i = 0; i < BF_COUNT(TABLE) && !hopeless; i++)
         add_row(folds, &TABLE[i], &list);
     if (isfinite(even.error))
         list.each[list.count++] = (bf_candidate){"even", &bf_network_trainer, even.recipe};

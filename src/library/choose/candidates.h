@@ -1,7 +1,7 @@
 /* What the automatic choice chooses among. */
 #pragma once
 
-#include "choose/folds.h"
+#include "choose/guard.h"
 #include "train/member.h"
 
 enum { BF_MAX_CANDIDATES = 8 };
@@ -18,8 +18,9 @@ typedef struct bf_candidates {
     double spent; /* in finding them */
 } bf_candidates;
 
-/* Those that the named options allow, fitted to the folds and the budget. There is at least one. */
-bf_candidates bf_list_candidates(const bf_folds *folds);
+/* Those that the named options allow, fitted to the folds and the budget. There may be none
+ * if the rival is beyond their reach. */
+bf_candidates bf_list_candidates(const bf_guard *guard);
 
 /* One network and a solver, by the size of the problem alone. */
 bf_recipe bf_recipe_by_size(const bf_fit *fit);

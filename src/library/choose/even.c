@@ -8,6 +8,7 @@
 
 typedef struct search {
     const bf_fit *fit;
+    const bf_guard *guard;
     const bf_split *split;
     double variance, spent, allowance;
 } search;
@@ -20,7 +21,9 @@ static void try_both(search *s, const bf_recipe *recipes, const bf_split *const 
     bf_train_members(s->fit, members, 2);
     s->spent += 2 * bf_recipe_work(recipes, &s->fit->samples, s->split->train.total);
     for (int i = 0; i < 2; i++)
-        errors[i] = bf_score_member(s->fit, &members[i]).loss / s->variance;
+        errors[i] = (bf_score_member(s->fit, &members[i]).loss +
+                     bf_swing(s->guard, members[i].model, NULL)) /
+                    s->variance;
     bf_free_members(members, 2);
 }
 
@@ -134,8 +137,9 @@ static double confirm(search *s, const bf_split *folds, int count, const bf_reci
     return fmax(error, sum / tried);
 }
 
-bf_even bf_search_even(const bf_folds *folds)
+bf_even bf_search_even(const bf_guard *guard)
 {
+    const bf_folds *folds = guard->folds;
     const bf_fit *fit = folds->fit;
     /* The race begins with the first fold, which should not have guided this search. */
     const bf_split edged = with_edges_held_out(fit, &folds->splits[folds->count - 1]),
@@ -150,7 +154,7 @@ bf_even bf_search_even(const bf_folds *folds)
     if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
         !bf_options_allow(options, &bf_lbfgs))
         return (bf_even){.error = INFINITY};
-    search s = {fit, split, folds->variance, 0, EVEN_BUDGET * folds->race_budget};
+    search s = {fit, guard, split, folds->variance, 0, EVEN_BUDGET * folds->race_budget};
     int64_t *units = recipe.hidden.units,
             most = bf_min(EVEN_MOST_UNITS, (int64_t)(split->train.total / 2));
     bf_recipe best = recipe;

@@ -1,7 +1,7 @@
 /* The search for the width and steepness of the "even" start, which needs no training. */
 #pragma once
 
-#include "choose/folds.h"
+#include "choose/guard.h"
 #include "train/recipe.h"
 
 typedef struct bf_even {
@@ -10,4 +10,4 @@ typedef struct bf_even {
     double spent;
 } bf_even;
 
-bf_even bf_search_even(const bf_folds *folds);
+bf_even bf_search_even(const bf_guard *guard);

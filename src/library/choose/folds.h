@@ -6,12 +6,14 @@
 typedef struct bf_folds {
     const bf_fit *fit;
     int count;
+    bool lone; /* there is one, of the latest rows or of those that the user holds out */
     bf_range places[BF_FOLDS]; /* that each holds out */
     bf_split splits[BF_FOLDS];
     double part;        /* of the rows that they use; below 1 for a large table */
     double variance;    /* of the scaled targets */
     double budget;      /* for the whole choice */
     double race_budget; /* as if the table had only that part */
+    double progress[2]; /* the fractions of the call between which it is spent */
     int64_t members;    /* that the user asked for, or 0 */
 } bf_folds;
 

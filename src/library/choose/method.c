@@ -5,9 +5,18 @@
 #include "train/named.h"
 #include "train/resume.h"
 
-static bool (*const NAMED[])(const bf_fit *) = {[BF_MODEL_NETWORK] = bf_fit_network,
-                                                [BF_MODEL_LINEAR] = bf_fit_linear,
-                                                [BF_MODEL_KERNEL] = bf_fit_kernel};
+static bool fit_by_method(bf_fit *fit)
+{
+    bf_look look = bf_take_a_look(fit);
+    if (!bf_ok(fit->job->error) || !bf_scale_fit(fit))
+        return false;
+    if (bf_is_automatic(fit->options))
+        return bf_fit_automatically(fit, &look);
+    if (bf_named_model(fit->options) == BF_MODEL_KERNEL)
+        return bf_fit_kernel(fit, &look.tuning);
+    return bf_named_model(fit->options) == BF_MODEL_LINEAR ? bf_fit_linear(fit)
+                                                           : bf_fit_network(fit);
+}
 
 bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,
                             const bendfit_model *start)
@@ -18,8 +27,7 @@ bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const 
         return NULL;
     bf_pool pool = {.error = job->error};
     bf_fit fit = {job, &merged, data, start, .pool = &pool};
-    if (bf_begin_fit(&fit) &&
-        (bf_is_automatic(&merged) ? bf_fit_automatically : NAMED[bf_named_model(&merged)])(&fit))
+    if (bf_begin_fit(&fit) && fit_by_method(&fit))
         bf_report_errors(&fit);
     bf_pool_free(&pool);
     bf_agree(job);

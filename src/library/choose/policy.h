@@ -7,12 +7,15 @@
 
 /* ---- The budget ---- */
 
+/* Wide tables gain little from more, and must end in seconds. */
+static const double MOST_FOR_COLUMNS = 6;
+
 /* All that the choice may spend on a table. The first rows earn the most: small tables need many
  * members, and large ones few. */
 static inline double bf_budget(double columns, double rows)
 {
     double counted = fmax(rows, 270);
-    return pow((columns + 8) / 17, 0.75) *
+    return fmin(pow((columns + 8) / 17, 0.75), MOST_FOR_COLUMNS) *
            (6e7 * (fmin(counted, 1400) - 80) + 2.3e7 * fmin(counted, 8000) + 2e6 * rows);
 }
 
@@ -22,6 +25,121 @@ static const double MEMBER_BUDGET = 1.0 / 14, NAMED_MEMBER_BUDGET = 1.0 / 3;
 static const double MOST_SHORTENING = 2;
 /* The race leaves the rest of the budget to a refit, if one is sure to come. */
 static const double RACE_BUDGET = 0.7;
+
+/* The linear baseline solves as many folds as this part pays for. */
+static const double BASELINE_BUDGET = 0.25;
+
+static inline double bf_linear_work(double rows, double inputs, double outputs)
+{
+    double side = fmin(rows, inputs + 1);
+    return side * (fmax(rows, inputs) * (2 * side + outputs) + 20 * side * side);
+}
+
+/* ---- The look at the rows ---- */
+
+static const double LOOK_PROGRESS = 0.1; /* of the whole call */
+/* A column spans decades if its ends differ by this factor, and half of its values lie in this
+ * lowest part of its range. */
+static const double DECADES = 100, CROWDED_PART = 0.15;
+enum { INPUTS_TRIED_ALONE = 3 };
+/* A logarithm must raise the log likelihood by this. */
+static const double LOGARITHM_GAIN = 2;
+/* A target's must leave at most this noise, which keeps the bias of its mean to 6%. */
+static const double MOST_RELATIVE_NOISE = 0.35;
+/* A later value counts as at least this part of the least that was seen. */
+static const double FLOOR_PART = 0.1;
+/* Noise below this part of the deviation may be only what a better tuning would explain. */
+static const double NOISE_THAT_MAY_VANISH = 0.1;
+
+/* Targets are fitted apart if their noise differs by this factor; below the second there is none.
+ */
+static const double NOISE_RATIO = 10, NO_NOISE = 1e-4;
+enum { MOST_KINDS = 3 };
+
+/* ---- The rival ---- */
+
+enum {
+    MOST_RIVAL_INPUTS = 200, /* with more, a few hundred rows cannot tune it */
+    RIVAL_ROWS = 1024,       /* unless it may be the model */
+    RIVAL_SCORED_ROWS = 4000,
+    MOST_KERNEL_PARAMETERS = 1 << 18,
+};
+/* A few rows can always be fitted exactly, so it may be the model only below this error. */
+static const double MOST_KERNEL_ERROR = 0.0625;
+/* Below this error it takes no more rows. */
+static const double ENOUGH_FOR_RIVAL = 1e-11;
+/* The race ends if the leader's loss is this many times the rival's; the second if a longer refit
+ * is still to come. */
+static const double RIVAL_LEAD = 4, LONG_RIVAL_LEAD = 30;
+/* To replace the linear model it needs a standard error, or else this part of that model's loss. */
+static const double EXACT_MARGIN = 0.2, NOISY_MARGIN = 0.5;
+
+/* ---- The guard ---- */
+
+enum {
+    PROBES = 256,
+    LEVELS_CROSSED = 4, /* inputs that one probe moves, on average */
+    EDGE_TRIALS = 64,   /* rows, of which the outermost is taken */
+};
+/* An input has few levels if gaps of the first part of its range make up the second. */
+static const double LEAST_GAP = 0.02, EMPTY_PART = 0.8;
+/* How far probes go past an edge, as a part of the range, and from a row towards another. */
+static const double EDGE_REACH = 0.05, NEAR_PART = 0.15;
+
+/* The square distance from the rival that costs nothing: so many times the rival's variance there,
+ * and this part of the targets'. By the kind of probe; and the same for what is wild anywhere. */
+typedef struct bf_leeway {
+    double of_doubt, of_variance;
+} bf_leeway;
+static const bf_leeway LEEWAYS[] = {{1, 1e-10}, {1, 1e-10}, {9, 1e-4}}, WILD = {9, 1};
+/* Nor does this many times the excess at the rows, which shows how far the rival itself is off. */
+static const double USUAL_SWING = 4;
+/* A refit is thrown away if it swings by this many times what the race's members cost. */
+static const double REFIT_SWING = 2;
+
+/* Among many inputs, rows lie on a surface that most probes miss and users do not ask about. */
+static inline double bf_probe_weight(double inputs)
+{
+    return fmin(1, pow(4 / inputs, 2));
+}
+
+/* ---- The student ---- */
+
+enum {
+    MOST_STUDENT_INPUTS = 12,
+    MOST_FILLED_INPUTS = 4, /* whose whole box the lessons can fill */
+    LESSONS_PER_INPUT = 500,
+    STUDENT_FIRST_UNITS = 8, /* and then twice as many, until the goal or the budget is reached */
+    STUDENT_LM_STEPS = 60,
+    STUDENT_LBFGS_STEPS = 800,
+};
+/* Its square distance from the rival, over the rival's variance. */
+static const double STUDENT_GOAL = 0.1;
+
+/* It has as many lessons for a small table as for a large one. */
+static inline double bf_student_budget(double budget)
+{
+    return fmax(budget, 4e10);
+}
+
+/* ---- The intervals ---- */
+
+enum {
+    LEAST_NOISE_ROWS = 25, /* in each half */
+    MOST_NOISE_ROWS = 8000,
+    NOISE_UNITS = 6,
+    NOISE_STEPS = 150,
+    NOISE_PATIENCE = 30,
+    DOUBT_UNITS = 16,
+    DOUBT_STEPS = 300,
+    FEW_PROBES = 100, /* 1 in this many may be notably wider, and no network is spent on them */
+    FEW_SCORES = 99,  /* with fewer, the tail is that of Student's t */
+};
+static const double NOISE_SPARSITY = 0.02, NOISE_EVIDENCE = 1.5; /* standard errors */
+/* No error counts as below this part of the mean one. */
+static const double LEAST_SIZE = 0.01, NOTABLE_WIDENING = 1.25;
+/* A kernel model's intervals widen by this power of the variance that its rows cannot test. */
+static const double LEAST_CAUTION = 1, MOST_CAUTION = 2.5, CAUTION_POWER = 0.25;
 
 /* ---- The folds ---- */
 
@@ -69,10 +187,11 @@ static const double EVEN_RIDGES[] = {1e-4, 0.1}, EVEN_RIDGE_COST = 1.1, NO_RIDGE
 
 /* ---- Levels of error ---- */
 
-static const double EVEN_EXACT = 1e-27;   /* about the rounding of that fit */
-static const double LINEAR_EXACT = 1e-26; /* and of a linear one, with room to spare */
-static const double UNBEATABLE = 1e-14;   /* no trained network comes near */
-static const double NEARLY_EXACT = 1e-10; /* a sign that there is no noise */
+static const double EVEN_EXACT = 1e-27;      /* about the rounding of that fit */
+static const double LINEAR_EXACT = 1e-26;    /* and of a linear one, with room to spare */
+static const double UNBEATABLE = 1e-14;      /* no trained network comes near */
+static const double UNBEATABLE_RIVAL = 1e-9; /* nor near enough to be worth the time */
+static const double NEARLY_EXACT = 1e-10;    /* a sign that there is no noise */
 
 /* ---- The race ---- */
 

@@ -1,6 +1,7 @@
 #include "choose/race.h"
 
 #include "base/matrix.h"
+#include "choose/baseline.h"
 
 static const bf_split *fold_of(const bf_race *race, int round)
 {
@@ -23,7 +24,7 @@ static double round_work(const bf_race *race)
 
 static double score(const bf_entry *e)
 {
-    return e->pair_loss - e->gain;
+    return e->pair_loss - e->gain + e->swing;
 }
 
 /* The cheapest come first, so that a fit that is stopped early has something finished. Returns
@@ -85,6 +86,11 @@ static void score_entry(bf_race *race, int c)
     alone[c] = 1;
     e->rounds = race->rounds;
     e->pair_loss = loss_of_pairs(race, alone);
+    const bf_member *pair = e->members + 2L * (e->rounds - 1);
+    double swing = (bf_swing(race->guard, pair[0].model, pair[1].model) +
+                    bf_swing(race->guard, pair[1].model, pair[0].model)) /
+                   2;
+    e->swing = (e->swing * (e->rounds - 1) + swing) / e->rounds;
     e->member_error = 0;
     for (const bf_member *m = e->members; m < e->members + 2L * e->rounds; m++) {
         bf_score own = bf_score_member(race->folds->fit, m);
@@ -101,7 +107,8 @@ static double loss_with(const bf_race *race, const bf_shares *blend, int taken, 
     double shares[BF_MAX_CANDIDATES] = {0}, gain = 0;
     for (int c = 0; c < race->count; c++) {
         shares[c] = (blend->steps[c] + (c == added)) / (taken + 1.0);
-        gain += shares[c] > 0 ? shares[c] * shares[c] * race->entries[c].gain : 0;
+        const bf_entry *e = &race->entries[c];
+        gain += shares[c] > 0 ? shares[c] * (shares[c] * e->gain - e->swing) : 0;
     }
     return loss_of_pairs(race, shares) - gain;
 }
@@ -183,13 +190,28 @@ static bool settled(const bf_race *race)
             (race->rounds > 1 && bf_wants_more_steps(race, leader)));
 }
 
-bf_race *bf_run_race(const bf_folds *folds, const bf_candidates *candidates)
+bool bf_race_is_lost(const bf_race *race)
 {
+    const bf_fit *fit = race->folds->fit;
+    const bf_rival *rival = race->guard->rival;
+    if (!rival->eligible || race->rounds == 0)
+        return rival->eligible;
+    bf_blend blend = bf_blend_of(race, &race->shares);
+    bf_predictions own = bf_blend_held_out(fit, &blend);
+    bf_comparison c = bf_compare(fit, &own, &rival->process.held_out, 1);
+    double lead = bf_wants_more_steps(race, race->shares.leader) ? LONG_RIVAL_LEAD : RIVAL_LEAD;
+    return c.own + race->entries[race->shares.leader].swing > lead * c.other;
+}
+
+bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
+{
+    const bf_folds *folds = guard->folds;
     const bf_fit *fit = folds->fit;
     bf_race *race = bf_allocate(fit->pool, 1, sizeof *race);
     if (!race)
         return NULL;
     race->folds = folds;
+    race->guard = guard;
     race->spent = candidates->spent;
     for (; race->count < candidates->count; race->count++)
         race->entries[race->count].candidate = candidates->each[race->count];
@@ -202,7 +224,7 @@ bf_race *bf_run_race(const bf_folds *folds, const bf_candidates *candidates)
         score_round(race);
         while (race->spent + round_work(race) > allowance && drop_worst(race))
             continue;
-    } while (!settled(race) && race->rounds < MOST_ROUNDS &&
+    } while (!settled(race) && !bf_race_is_lost(race) && race->rounds < MOST_ROUNDS &&
              race->spent + round_work(race) <= allowance && !bf_stopped(fit->job));
     return race;
 }

@@ -1,7 +1,8 @@
 /* The race. In each round every candidate that is still in trains two members without the same
  * fold. Two that missed the same rows show how much of their loss averaging removes, so a candidate
  * is scored as the committee that it would become. The blend of candidates with the least such loss
- * is found, and those outside it that are clearly worse than the best drop out. */
+ * is found, and those outside it that are clearly worse than the best drop out. What a candidate
+ * swings between the rows counts as loss. */
 #pragma once
 
 #include "choose/candidates.h"
@@ -20,11 +21,13 @@ typedef struct bf_entry {
     /* Means over the held-out rows of those rounds: the loss of its pairs, how much less that of a
      * committee should be, and the error of one member in the user's units. */
     double pair_loss, gain, member_error;
+    double swing; /* the mean of its members' */
     bf_member members[2 * MOST_ROUNDS];
 } bf_entry;
 
 typedef struct bf_race {
     const bf_folds *folds;
+    const bf_guard *guard;
     int count, rounds;
     double rows, weight; /* held out so far */
     double spent;
@@ -33,8 +36,11 @@ typedef struct bf_race {
 } bf_race;
 
 /* Null on an error. It has no rounds if a stop or divergence left no pair finished. */
-bf_race *bf_run_race(const bf_folds *folds, const bf_candidates *candidates);
+bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates);
 void bf_free_race(bf_race *race);
+
+/* Whether the rival may be the model, and is so far ahead that no more training will catch it. */
+bool bf_race_is_lost(const bf_race *race);
 
 bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares);
 

@@ -76,9 +76,9 @@ static bool train(const bf_folds *folds, const bf_entry *leader, const bf_refit 
     return finished;
 }
 
-bf_predictions bf_run_refit(const bf_race *race, int leader, const bf_refit *plan)
+bf_predictions bf_run_refit(const bf_fit *fit, const bf_race *race, int leader,
+                            const bf_refit *plan)
 {
-    const bf_fit *fit = race->folds->fit;
     const bf_entry *entry = &race->entries[leader];
     int64_t raced = 2L * entry->rounds, asked = race->folds->members;
     bf_split splits[BF_FOLDS];
@@ -86,6 +86,10 @@ bf_predictions bf_run_refit(const bf_race *race, int leader, const bf_refit *pla
     bf_blend model = bf_new_blend(fit->pool, bf_max(plan->count, raced));
     bool finished =
         members && !bf_stopped(fit->job) && train(race->folds, entry, plan, splits, members);
+    double swing = 0;
+    for (int64_t i = 0; finished && i < plan->count; i++)
+        swing += bf_swing(race->guard, members[i].model, NULL) / (double)plan->count;
+    finished &= swing <= REFIT_SWING * (entry->swing + entry->pair_loss);
     if (finished)
         bf_add_to_blend(&model, members, plan->count, 1, 1);
     else

@@ -13,6 +13,7 @@ typedef struct bf_refit {
 /* Changes and trains nothing. */
 bf_refit bf_plan_refit(const bf_race *race, const bf_shares *shares);
 
-/* Gives the fit's model its core: the plan's members or, if they cannot be finished, those that the
- * leader trained in the race. Returns the held-out predictions that best stand for it. */
-bf_predictions bf_run_refit(const bf_race *race, int leader, const bf_refit *plan);
+/* Gives the fit's model its core: the plan's members or, if they swing or cannot be finished, those
+ * that the leader trained in the race. Returns the held-out predictions that best stand for it. */
+bf_predictions bf_run_refit(const bf_fit *fit, const bf_race *race, int leader,
+                            const bf_refit *plan);

@@ -1,9 +1,10 @@
 #include "engine/loss.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A loss is its three functions, and its name in this list. */
-#define LOSSES(X) X(squared)
+#define LOSSES(X) X(squared) X(spread)
 
 static inline double squared_value(double f, double y, double w)
 {
@@ -20,6 +21,22 @@ static inline double squared_curvature(double f, double y, double w)
     (void)f;
     (void)y;
     return 2 * w;
+}
+
+/* For y the logarithm of a size: least where exp(f) is the mean size. */
+static inline double spread_value(double f, double y, double w)
+{
+    return w * (expm1(y - f) - (y - f));
+}
+
+static inline double spread_slope(double f, double y, double w)
+{
+    return -w * expm1(y - f);
+}
+
+static inline double spread_curvature(double f, double y, double w)
+{
+    return w * exp(y - f);
 }
 
 /* Compiled anew for each loss, so that the loop makes no calls. */

@@ -14,7 +14,7 @@ typedef struct bf_loss {
                         const double *outputs, int64_t pitch, double *slopes);
 } bf_loss;
 
-extern const bf_loss bf_squared_loss;
+extern const bf_loss bf_squared_loss, bf_spread_loss;
 
 /* Null for an unknown name. */
 const bf_loss *bf_find_loss(const char *name);

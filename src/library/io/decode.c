@@ -1,6 +1,7 @@
 /* A model from JSON that may have been damaged or edited. */
 #include "io/format.h"
 #include "model/committee.h"
+#include "model/interval.h"
 #include "model/kernel_family.h"
 #include "model/linear_family.h"
 #include "model/network_family.h"
@@ -9,18 +10,6 @@
 
 static const bf_family *const FAMILIES[] = {&bf_network_family, &bf_committee_family,
                                             &bf_linear_family, &bf_kernel_family, NULL};
-
-/* A vector in the layout of the core's parameters. */
-static bool read_vector(bf_error *error, bf_core core, const json_t *array, const char *key,
-                        double *theta)
-{
-    bf_local_pool pool = {.error = error};
-    double *flat = bf_doubles(&pool, (int64_t)json_array_size(array));
-    core.theta = theta;
-    if (bf_json_read(error, array, key, core.parameters, false, flat))
-        bf_set_parameters(&core, flat);
-    return bf_ok(error);
-}
 
 static void read_facts(bf_pool *pool, json_t *object, const char *key, bf_facts *facts)
 {
@@ -42,13 +31,8 @@ static void read_records(bendfit_model *model, const json_t *root)
         read_facts(pool, json_object_get(root, BF_LIST_KEYS[list]), BF_LIST_KEYS[list],
                    &model->facts[list]);
     model->report = bf_parse_report(&model->facts[BENDFIT_REPORT]);
-    const json_t *scores = json_object_get(root, "scores"),
-                 *history = json_object_get(root, "history");
-    model->score_count = (int64_t)json_array_size(scores) / model->outputs;
-    model->scores = bf_doubles(pool, model->score_count * model->outputs);
-    if (scores)
-        bf_json_read(pool->error, scores, "scores", model->score_count * model->outputs, false,
-                     model->scores);
+    bf_decode_bands(model, json_object_get(root, "intervals"));
+    const json_t *history = json_object_get(root, "history");
     model->history.rows = bf_min((int64_t)json_array_size(history) / 3, BF_HISTORY_ROWS);
     model->history.values = bf_doubles(pool, 3 * model->history.rows);
     if (history)
@@ -92,17 +76,37 @@ static bool read_checkpoint(bendfit_model *model, json_t *object)
     at->state.theta = bf_copy_doubles(&model->pool, model->core.theta, model->core.size);
     at->state.vectors = bf_doubles(&model->pool, at->state.vector_count * model->core.size);
     for (int64_t v = 0; v < at->state.vector_count && bf_ok(error); v++)
-        read_vector(error, model->core, json_array_get(vectors, (size_t)v), "vectors",
-                    at->state.vectors + v * model->core.size);
-    return !theta || read_vector(error, model->core, theta, "checkpoint", at->state.theta);
+        bf_decode_parameters(error, model->core, json_array_get(vectors, (size_t)v), "vectors",
+                             at->state.vectors + v * model->core.size);
+    return !theta || bf_decode_parameters(error, model->core, theta, "checkpoint", at->state.theta);
 }
 
-/* Version 1 had one loss, and only the automatic choice's text told of it. */
+/* From one list with each target's scores in turn. */
+static json_t *bands_from_1(const json_t *scores, size_t outputs)
+{
+    json_t *bands = json_array();
+    size_t count = outputs ? json_array_size(scores) / outputs : 0;
+    for (size_t k = 0; k < outputs && count > 0; k++) {
+        json_t *own = json_array();
+        for (size_t i = 0; i < count; i++)
+            own = bf_json_append(own, json_incref(json_array_get(scores, k * count + i)));
+        bands = bf_json_append(bands, json_pack("{s[I] s[f] so}", "targets", (json_int_t)k,
+                                                "scales", 1.0, "scores", own));
+    }
+    return bands;
+}
+
+/* Version 1 had one loss, intervals of one width, and only a text to tell of the automatic choice.
+ */
 static bool migrate_from_1(bf_error *error, json_t *root)
 {
     json_t *report = json_object_get(root, "report");
     bool automatic = json_object_get(report, "choice") && !json_object_get(report, "bandwidth");
-    return (json_object_set_new(root, "loss", json_string(bf_squared_loss.name)) == 0 &&
+    json_t *bands = bands_from_1(json_object_get(root, "scores"),
+                                 json_array_size(json_object_get(root, "outputs")));
+    json_object_del(root, "scores");
+    return (json_object_set_new(root, "intervals", bands) == 0 &&
+            json_object_set_new(root, "loss", json_string(bf_squared_loss.name)) == 0 &&
             (!automatic || json_object_set_new(report, "automatic", json_real(1)) == 0)) ||
            bf_fail(error, BENDFIT_ERROR_MEMORY, "out of memory while reading the model");
 }
@@ -131,8 +135,8 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
                         &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss, "shape",
                         &shape, "parameters", &parameters, "checkpoint", &checkpoint, "format",
                         &known, "version", &known, "report", &known, "options", &known, "trials",
-                        &known, "findings", &known, "scores", &known, "history", &known, "metadata",
-                        &known, "target_errors", &known))
+                        &known, "findings", &known, "intervals", &known, "history", &known,
+                        "metadata", &known, "target_errors", &known))
         return NULL;
     if (json_array_size(inputs) == 0 || json_array_size(outputs) == 0)
         bf_damaged(error, json_array_size(inputs) ? "outputs" : "inputs",
@@ -148,7 +152,7 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
     bf_decode_columns(&model->pool, outputs, "outputs", model->link.targets);
     model->link.loss = bf_find_loss(loss);
     if (bf_decode_core(&model->pool, FAMILIES, family, shape, &model->core) &&
-        read_vector(error, model->core, parameters, "parameters", model->core.theta))
+        bf_decode_parameters(error, model->core, parameters, "parameters", model->core.theta))
         read_records(model, root);
     if (bf_ok(error) && checkpoint)
         read_checkpoint(model, checkpoint);

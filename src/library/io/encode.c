@@ -1,5 +1,6 @@
 /* A model as JSON. */
 #include "io/format.h"
+#include "model/interval.h"
 
 #include <string.h>
 
@@ -12,36 +13,25 @@ static json_t *facts(const bf_facts *list)
     return object;
 }
 
-/* A vector in the layout of the core's parameters. */
-static json_t *vector(bf_core core, double *theta, double *flat)
-{
-    core.theta = theta;
-    bf_get_parameters(&core, flat);
-    return bf_json_numbers(flat, core.parameters, false);
-}
-
-static json_t *checkpoint(const bf_core *core, const bf_checkpoint *at, double *flat)
+static json_t *checkpoint(const bf_core *core, const bf_checkpoint *at)
 {
     json_t *vectors = json_array();
     for (int64_t v = 0; v < at->state.vector_count; v++)
-        vectors = bf_json_append(vectors, vector(*core, at->state.vectors + v * core->size, flat));
+        vectors = bf_json_append(vectors,
+                                 bf_encode_parameters(*core, at->state.vectors + v * core->size));
     json_t *object =
         json_pack("{ss sI sI sI sI so so}", "solver", at->solver->name, "epochs",
                   (json_int_t)at->epochs, "updates", (json_int_t)at->updates, "position",
                   (json_int_t)at->position, "stale", (json_int_t)at->stale, "numbers",
                   bf_json_numbers(at->state.numbers, BF_SOLVER_NUMBERS, false), "vectors", vectors);
-    if (memcmp(at->state.theta, core->theta, (size_t)core->size * sizeof *flat) == 0)
+    if (memcmp(at->state.theta, core->theta, (size_t)core->size * sizeof(double)) == 0)
         return object;
-    return bf_json_put(object, "parameters", vector(*core, at->state.theta, flat));
+    return bf_json_put(object, "parameters", bf_encode_parameters(*core, at->state.theta));
 }
 
 json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
 {
     const bf_core *core = &model->core;
-    bf_local_pool pool = {.error = error};
-    double *flat = bf_doubles(&pool, core->parameters);
-    if (!flat)
-        return NULL;
     json_t *root = json_pack("{ss si ss so so ss}", "format", "bendfit", "version",
                              BF_FORMAT_VERSION, "family", core->family->name, "inputs",
                              bf_encode_columns(model->columns.each, model->inputs), "outputs",
@@ -52,16 +42,15 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
     if (model->metadata)
         root = bf_json_put(root, "metadata", json_loads(model->metadata, JSON_DECODE_ANY, NULL));
     root = bf_json_put(root, "shape", core->family->encode(core));
-    root = bf_json_put(root, "parameters", vector(*core, core->theta, flat));
-    root = bf_json_put(root, "scores",
-                       bf_json_numbers(model->scores, model->outputs * model->score_count, false));
+    root = bf_json_put(root, "parameters", bf_encode_parameters(*core, core->theta));
+    root = bf_json_put(root, "intervals", bf_encode_bands(model));
     root = bf_json_put(root, "history",
                        bf_json_numbers(model->history.values, 3 * model->history.rows, true));
     if (model->target_errors)
         root = bf_json_put(root, "target_errors",
                            bf_json_numbers(model->target_errors, 3 * model->outputs, true));
     if (model->checkpoint.solver)
-        root = bf_json_put(root, "checkpoint", checkpoint(core, &model->checkpoint, flat));
+        root = bf_json_put(root, "checkpoint", checkpoint(core, &model->checkpoint));
     if (!root)
         bf_fail(error, BENDFIT_ERROR_MEMORY, "out of memory while writing the model");
     return root;

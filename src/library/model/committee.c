@@ -166,5 +166,5 @@ static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shap
     return bf_ok(pool->error) && (c->count > 0 || bf_damaged(pool->error, "members", "is empty"));
 }
 
-const bf_family bf_committee_family = {"committee", scratch, prepare, evaluate, hessian,
-                                       get,         set,     NULL,    encode,   decode};
+const bf_family bf_committee_family = {"committee", scratch, prepare, evaluate, hessian, get,
+                                       set,         NULL,    NULL,    encode,   decode};

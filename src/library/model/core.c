@@ -19,6 +19,29 @@ void bf_set_parameters(bf_core *core, const double *flat)
         bf_copy(core->theta, flat, core->size);
 }
 
+json_t *bf_encode_parameters(bf_core core, double *theta)
+{
+    bf_error error = {0};
+    bf_local_pool pool = {.error = &error};
+    double *flat = bf_doubles(&pool, core.parameters);
+    if (!flat)
+        return NULL;
+    core.theta = theta;
+    bf_get_parameters(&core, flat);
+    return bf_json_numbers(flat, core.parameters, false);
+}
+
+bool bf_decode_parameters(bf_error *error, bf_core core, const json_t *array, const char *key,
+                          double *theta)
+{
+    bf_local_pool pool = {.error = error};
+    double *flat = bf_doubles(&pool, (int64_t)json_array_size(array));
+    core.theta = theta;
+    if (bf_json_read(error, array, key, core.parameters, false, flat))
+        bf_set_parameters(&core, flat);
+    return bf_ok(error);
+}
+
 bool bf_core_of_terms(bf_pool *pool, bf_core *core, const bf_family *family, int64_t terms,
                       int64_t width)
 {
@@ -44,11 +67,29 @@ bool bf_decode_core(bf_pool *pool, const bf_family *const *families, const char 
 bool bf_copy_core(bf_pool *pool, const bf_core *core, bf_core *copy)
 {
     *copy = (bf_core){.inputs = core->inputs, .outputs = core->outputs};
-    json_t *shape = core->family->encode(core);
-    if (!shape)
-        bf_fail(pool->error, BENDFIT_ERROR_MEMORY, "out of memory while copying a model");
-    else if (core->family->decode(pool, NULL, shape, copy))
+    if (core->family->shape_like(pool, core, copy))
         bf_copy(copy->theta, core->theta, core->size);
-    json_decref(shape);
     return bf_ok(pool->error);
+}
+
+/* Every family's flat vector ends with terms x outputs weights, and before them has nothing that
+ * depends on the outputs. */
+bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, int64_t outputs,
+                   bf_core *wide)
+{
+    bf_local_pool scratch = {.error = pool->error};
+    *wide = (bf_core){.inputs = core->inputs, .outputs = outputs};
+    core->family->shape_like(pool, core, wide);
+    double *own = bf_doubles(&scratch, core->parameters),
+           *flat = bf_doubles(&scratch, wide->parameters);
+    if (!flat)
+        return false;
+    int64_t terms = (wide->parameters - core->parameters) / (outputs - core->outputs);
+    int64_t head = core->parameters - terms * core->outputs;
+    bf_get_parameters(core, own);
+    bf_copy(flat, own, head);
+    for (int64_t at = 0; at < terms * core->outputs; at++)
+        flat[head + at / core->outputs * outputs + places[at % core->outputs]] = own[head + at];
+    bf_set_parameters(wide, flat);
+    return true;
 }

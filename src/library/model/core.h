@@ -39,6 +39,9 @@ struct bf_family {
     /* To and from the public flat vector; null if theta is that. */
     void (*get)(const bf_core *core, double *flat);
     void (*set)(bf_core *core, const double *flat);
+    /* Gives a core that has only its inputs and outputs the shape of another; null in a committee.
+     */
+    bool (*shape_like)(bf_pool *pool, const bf_core *other, bf_core *core);
     void (*describe)(const bf_core *core, bendfit_shape *shape); /* may be null */
     /* All but the parameters. Decoding starts from a core that has only its inputs and outputs. */
     json_t *(*encode)(const bf_core *core);
@@ -47,6 +50,11 @@ struct bf_family {
 
 void bf_get_parameters(const bf_core *core, double *flat);
 void bf_set_parameters(bf_core *core, const double *flat);
+
+/* A vector in the layout of the core's theta, to and from the file. */
+json_t *bf_encode_parameters(bf_core core, double *theta);
+bool bf_decode_parameters(bf_error *error, bf_core core, const json_t *array, const char *key,
+                          double *theta);
 
 /* For families whose theta is terms x outputs, with `width` numbers of their own for each term. */
 bool bf_core_of_terms(bf_pool *pool, bf_core *core, const bf_family *family, int64_t terms,
@@ -57,3 +65,7 @@ bool bf_decode_core(bf_pool *pool, const bf_family *const *families, const char 
 
 /* Of any core but a committee. */
 bool bf_copy_core(bf_pool *pool, const bf_core *core, bf_core *copy);
+
+/* A copy with more outputs, of which `places` lists the core's own. The rest are 0. */
+bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, int64_t outputs,
+                   bf_core *wide);

@@ -1,85 +1,151 @@
 #include "model/interval.h"
 
 #include "base/matrix.h"
+#include "model/doubt.h"
+#include "model/network_family.h"
 
-#include <stdlib.h>
-
-/* Errors sorted, over all processes, and errors stored. */
-enum { MOST_USED = 20000, MOST_KEPT = 999 };
-
-/* Lists every stride-th error, and in `used` whether it counts. */
-static void list_errors(const bf_rows *rows, const double *predictions, const double *leverages,
-                        int64_t output, int64_t stride, double *errors, double *used)
+/* 0 if the band has too few scores. */
+static double score_at(bf_error *error, const bf_band *band, double level)
 {
-    const bf_samples *samples = rows->samples;
-    for (int64_t i = 0; i < rows->count; i += stride) {
-        const double *row = bf_row(rows, i);
-        double error =
-            predictions[i * samples->outputs + output] - bf_targets(samples, row)[output];
-        double freedom = leverages ? 1 - leverages[i] : 1;
-        bool usable = bf_weight(samples, row) > 0 && freedom > 1e-9;
-        *errors++ = usable ? fabs(error) / freedom : 0;
-        *used++ = usable;
+    int64_t count = band ? band->score_count : 0;
+    int64_t rank = bf_max(1, (int64_t)ceil(level * (double)(count + 1) - 1e-9));
+    if (band && rank <= count)
+        return band->scores[rank - 1];
+    return bf_fail(
+        error, BENDFIT_ERROR_DATA,
+        "a %g%% interval needs the errors of at least %.0f held-out rows, and this "
+        "model has %lld; fit it on more rows, with the default solver or with validation",
+        100 * level, ceil(level / (1 - level) - 1e-9), (long long)count);
+}
+
+/* Writes the expected sizes but for the scales. The rows are the scaled inputs and one more cell.
+ */
+static void expected_sizes(const bf_job *job, const bendfit_model *model, const bf_band *band,
+                           const bf_rows *rows, const bendfit_buffer *y, int64_t first,
+                           double *sizes)
+{
+    for (int64_t i = 0; i < rows->count; i++) {
+        bf_row(rows, i)[model->inputs] = bf_scaled(&model->link.targets[*band->targets],
+                                                   *bf_place(y, first + i, *band->targets));
+        sizes[i] = 1;
     }
+    if (band->doubt.factor)
+        bf_doubt_at(job, &band->doubt, rows, sizes);
+    if (!band->spread.family)
+        return;
+    bf_local_pool pool = {.error = job->error};
+    const double *spreads =
+        bf_predict_rows(job, &pool, &(bendfit_model){.outputs = 1, .core = band->spread}, rows)
+            .values;
+    for (int64_t i = 0; i < rows->count && bf_ok(job->error); i++)
+        sizes[i] *= exp(spreads[i]);
 }
 
-/* Keeps evenly spaced ranks, rounded up, so that coverage can only grow. */
-static void keep(bendfit_model *model, int64_t output, double *errors, int64_t count)
+void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
+                 double level, const bendfit_buffer *y, const bendfit_buffer *lower,
+                 const bendfit_buffer *upper)
 {
-    bf_sort(errors, count);
-    int64_t kept = model->score_count = bf_min(count, output ? model->score_count : MOST_KEPT);
-    for (int64_t i = 0; i < kept; i++)
-        model->scores[output * kept + i] =
-            errors[bf_min(count, bf_divide_up((i + 1) * (count + 1), kept + 1)) - 1];
-}
-
-bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_predictions *held_out,
-                  const double *leverages)
-{
-    const bf_rows *rows = &held_out->rows;
-    int64_t stride = bf_max(1, bf_divide_up((int64_t)rows->total, MOST_USED));
-    int64_t places = 0, first = bf_items_before(job, bf_divide_up(rows->count, stride), &places);
-    bf_pool pool = {.error = job->error};
-    model->scores = bf_doubles(&model->pool, model->outputs * bf_min(places, MOST_KEPT));
-    double *errors = bf_doubles(&pool, 2 * places);
-    for (int64_t k = 0; errors && k < model->outputs; k++) {
-        bf_zero(errors, 2 * places);
-        list_errors(rows, held_out->values, leverages, k, stride, errors + first,
-                    errors + places + first);
-        bf_sum(job, errors, 2 * places);
-        int64_t count = 0;
-        for (int64_t i = 0; i < places; i++)
-            if (errors[places + i] > 0)
-                errors[count++] = errors[i];
-        keep(model, k, errors, count);
-    }
-    bf_pool_free(&pool);
-    return bf_ok(job->error);
-}
-
-bool bf_interval(bf_error *error, const bendfit_model *model, const bendfit_matrix *x, double level,
-                 const bendfit_buffer *y, const bendfit_buffer *lower, const bendfit_buffer *upper)
-{
-    if (!(level > 0 && level <= MOST_KEPT / (MOST_KEPT + 1.0)))
-        return bf_fail(error, BENDFIT_ERROR_ARGUMENT,
-                       "the level is %g; it must be above 0 and at most 0.999", level);
-    int64_t rank = bf_max(1, (int64_t)ceil(level * (double)(model->score_count + 1) - 1e-9));
-    if (rank > model->score_count)
-        return bf_fail(error, BENDFIT_ERROR_DATA,
-                       "a %g%% interval needs the errors of at least %.0f held-out rows, and this "
-                       "model has %lld; fit it on more rows, with the default solver or with "
-                       "validation",
-                       100 * level, ceil(level / (1 - level) - 1e-9),
-                       (long long)model->score_count);
-    for (int64_t i = 0; i < x->rows; i++) {
-        double away = 1 + 5 * bf_distance_outside(&model->columns, x->data + i * x->row_stride,
-                                                  x->column_stride);
-        for (int64_t k = 0; k < model->outputs; k++) {
-            double half = away * away * model->scores[k * model->score_count + rank - 1];
-            double value = *bf_place(y, i, k);
-            *bf_place(lower, i, k) = bf_link_moved(&model->link.targets[k], value, -half);
-            *bf_place(upper, i, k) = bf_link_moved(&model->link.targets[k], value, half);
+    if (!(level > 0 && level <= BF_MOST_SCORES / (BF_MOST_SCORES + 1.0)))
+        bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
+                "the level is %g; it must be above 0 and at most 0.999", level);
+    else if (model->band_count == 0)
+        score_at(job->error, NULL, level);
+    bf_local_pool pool = {.error = job->error};
+    int64_t block = bf_clamp((1 << 16) / model->inputs, 1, x->rows);
+    bf_samples scaled = bf_samples_new(&pool, block, model->inputs + 1, 0, false);
+    double *sizes = bf_doubles(&pool, block), *widenings = bf_doubles(&pool, block);
+    for (int64_t first = 0; first < x->rows && bf_ok(job->error); first += block) {
+        bf_rows rows = {&scaled, .count = bf_min(block, x->rows - first)};
+        bendfit_matrix some = {x->data + first * x->row_stride, rows.count, x->columns,
+                               x->row_stride, x->column_stride};
+        bf_scale_inputs(job->kernels, &model->columns, some, scaled.values, scaled.pitch);
+        for (int64_t i = 0; i < rows.count; i++)
+            widenings[i] =
+                pow(1 + 5 * bf_distance_outside(&model->columns, some.data + i * x->row_stride,
+                                                x->column_stride),
+                    2);
+        for (const bf_band *band = model->bands; band < model->bands + model->band_count; band++) {
+            double score = score_at(job->error, band, level);
+            expected_sizes(job, model, band, &rows, y, first, sizes);
+            for (int64_t at = 0; at < rows.count * band->count; at++) {
+                int64_t i = at / band->count, k = band->targets[at % band->count];
+                double half = score * band->scales[at % band->count] * sizes[i] * widenings[i];
+                double value = *bf_place(y, first + i, k);
+                *bf_place(lower, first + i, k) =
+                    bf_link_moved(&model->link.targets[k], value, -half);
+                *bf_place(upper, first + i, k) =
+                    bf_link_moved(&model->link.targets[k], value, half);
+            }
         }
     }
-    return true;
+}
+
+static json_t *encode_band(const bf_band *band)
+{
+    json_t *targets = json_array();
+    for (int64_t k = 0; k < band->count; k++)
+        targets = bf_json_append(targets, json_integer(band->targets[k]));
+    json_t *object = json_pack("{so so so}", "targets", targets, "scales",
+                               bf_json_numbers(band->scales, band->count, false), "scores",
+                               bf_json_numbers(band->scores, band->score_count, false));
+    if (band->spread.family)
+        object = bf_json_put(object, "spread",
+                             json_pack("{so so}", "shape", bf_network_family.encode(&band->spread),
+                                       "parameters",
+                                       bf_encode_parameters(band->spread, band->spread.theta)));
+    return band->doubt.factor ? bf_json_put(object, "doubt", bf_encode_doubt(&band->doubt))
+                              : object;
+}
+
+json_t *bf_encode_bands(const bendfit_model *model)
+{
+    json_t *array = json_array();
+    for (int64_t b = 0; b < model->band_count; b++)
+        array = bf_json_append(array, encode_band(&model->bands[b]));
+    return array;
+}
+
+static void decode_band(bendfit_model *model, json_t *object, bool *seen, bf_band *band)
+{
+    bf_pool *pool = &model->pool;
+    json_t *targets = NULL, *scales = NULL, *scores = NULL, *spread = NULL, *doubt = NULL,
+           *shape = NULL, *parameters = NULL;
+    bf_json_unpack(pool->error, object, "intervals", "{so so so s?o s?o}", "targets", &targets,
+                   "scales", &scales, "scores", &scores, "spread", &spread, "doubt", &doubt);
+    band->count = (int64_t)json_array_size(targets);
+    band->score_count = (int64_t)json_array_size(scores);
+    band->targets = bf_allocate(pool, band->count, sizeof *band->targets);
+    band->scales = bf_doubles(pool, band->count);
+    band->scores = bf_doubles(pool, band->score_count);
+    bf_json_read(pool->error, scales, "scales", bf_max(1, band->count), false, band->scales);
+    bf_json_read(pool->error, scores, "scores", band->score_count, false, band->scores);
+    for (int64_t i = 0; i < bf_max(1, band->count) && bf_ok(pool->error); i++) {
+        int64_t k = band->targets[i] = json_integer_value(json_array_get(targets, (size_t)i));
+        if (band->count == 0 || k < 0 || k >= model->outputs || seen[k])
+            bf_damaged(pool->error, "intervals", "does not list each target once");
+        else
+            seen[k] = true;
+    }
+    band->spread = (bf_core){.inputs = model->inputs + 1, .outputs = 1};
+    if (spread &&
+        bf_json_unpack(pool->error, spread, "spread", "{so so}", "shape", &shape, "parameters",
+                       &parameters) &&
+        bf_network_family.decode(pool, NULL, shape, &band->spread))
+        bf_decode_parameters(pool->error, band->spread, parameters, "spread", band->spread.theta);
+    if (doubt)
+        bf_decode_doubt(pool, doubt, model->inputs, &band->doubt);
+}
+
+void bf_decode_bands(bendfit_model *model, const json_t *array)
+{
+    bf_local_pool pool = {.error = model->pool.error};
+    bool *seen = bf_allocate(&pool, model->outputs, sizeof *seen);
+    int64_t listed = 0;
+    model->band_count = (int64_t)json_array_size(array);
+    model->bands = bf_allocate(&model->pool, model->band_count, sizeof *model->bands);
+    for (int64_t b = 0; b < model->band_count && bf_ok(pool.error);
+         listed += model->bands[b++].count)
+        decode_band(model, json_array_get(array, (size_t)b), seen, &model->bands[b]);
+    if (listed != 0 && listed != model->outputs)
+        bf_damaged(pool.error, "intervals", "does not list each target once");
 }

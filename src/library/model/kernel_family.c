@@ -1,29 +1,90 @@
 #include "model/kernel_family.h"
 
+#include "base/matrix.h"
 #include "linalg/blas.h"
 #include "simd/kernels.h"
 
-bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, double bandwidth)
+#include <math.h>
+
+enum { WARP_NUMBERS = sizeof(bf_warp) / sizeof(double) };
+
+bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, double bandwidth,
+                              const bf_warp *warps)
 {
     bf_centres *centres = core->data = bf_allocate(pool, 1, sizeof *centres);
     if (!centres || !bf_core_of_terms(pool, core, &bf_kernel_family, count, core->inputs))
         return NULL;
     core->tile_rows = bf_clamp(4096 / count, 4, 64);
-    *centres = (bf_centres){bandwidth, count, bf_padded(count),
-                            bf_doubles(pool, core->inputs * bf_padded(count))};
-    return centres->values ? centres : NULL;
+    *centres = (bf_centres){bandwidth, core->inputs, count, bf_padded(count),
+                            .values = bf_doubles(pool, core->inputs * bf_padded(count))};
+    if (warps)
+        centres->warps =
+            (bf_warp *)bf_copy_doubles(pool, (const double *)warps, WARP_NUMBERS * core->inputs);
+    return bf_ok(pool->error) ? centres : NULL;
 }
 
-void bf_bumps(const bf_kernels *kernels, const bf_centres *centres, int64_t inputs, const double *u,
-              double *out)
+static double inside(double t)
 {
-    kernels->bumps(u, inputs, centres->values, centres->pitch,
+    return t < 0 ? 0 : t > 1 ? 1 : t;
+}
+
+static double warped(const bf_centres *centres, int64_t j, double u)
+{
+    if (!centres->warps)
+        return u;
+    bf_warp w = centres->warps[j];
+    double t = (u - w.low) * w.factor, c = inside(t);
+    return w.gain * (log1p(w.bend * c) + (t - c) * w.bend / (1 + w.bend * c));
+}
+
+/* dv / du or, for the second derivative, its own slope. */
+static double warp_slope(const bf_centres *centres, int64_t j, double u, bool second)
+{
+    if (!centres->warps)
+        return !second;
+    bf_warp w = centres->warps[j];
+    double t = (u - w.low) * w.factor, rate = w.factor * w.bend / (1 + w.bend * inside(t));
+    return !second ? w.gain * rate : t == inside(t) ? -w.gain * rate * rate : 0;
+}
+
+void bf_place_centre(const bf_centres *centres, int64_t i, const double *u)
+{
+    for (int64_t j = 0; j < centres->inputs; j++)
+        centres->values[j * centres->pitch + i] = warped(centres, j, u[j]);
+}
+
+static void bumps_at(const bf_kernels *kernels, const bf_centres *centres, const double *v,
+                     double *out)
+{
+    kernels->bumps(v, centres->inputs, centres->values, centres->pitch,
                    -0.5 / (centres->bandwidth * centres->bandwidth), out);
 }
 
+void bf_bumps(const bf_kernels *kernels, const bf_centres *centres, const double *u, double *v,
+              double *out)
+{
+    for (int64_t j = 0; j < centres->inputs; j++)
+        v[j] = warped(centres, j, u[j]);
+    bumps_at(kernels, centres, v, out);
+}
+
+void bf_kernel_matrix(const bf_kernels *kernels, const bf_centres *centres, double *v,
+                      double *matrix)
+{
+    for (int64_t i = 0, n = centres->count; i < n; i++) {
+        for (int64_t j = 0; j < centres->inputs; j++)
+            v[j] = centres->values[j * centres->pitch + i];
+        bumps_at(kernels, centres, v, matrix + i * n);
+        /* Far smaller entries change nothing, and their products would be slow subnormals. */
+        for (int64_t at = i * n; at < (i + 1) * n; at++)
+            matrix[at] = matrix[at] < 1e-30 ? 0 : matrix[at];
+    }
+}
+
+/* One output's terms, then each row's bumps, then each row's v. */
 static int64_t scratch(const bf_core *core, int64_t rows)
 {
-    return (rows + 1) * ((const bf_centres *)core->data)->pitch;
+    return (rows + 1) * ((const bf_centres *)core->data)->pitch + rows * core->inputs;
 }
 
 static void weigh(const bf_core *core, const double *bumps, int64_t output, double *restrict terms)
@@ -44,8 +105,9 @@ static void evaluate(const bf_query *query)
     const bf_core *core = query->core;
     const bf_centres *centres = core->data;
     double *terms = query->scratch, *bumps = terms + centres->pitch;
+    double *v = bumps + query->rows * centres->pitch;
     for (int64_t i = 0; i < query->rows; i++)
-        bf_bumps(query->kernels, centres, core->inputs, query->x + i * query->pitch,
+        bf_bumps(query->kernels, centres, query->x + i * query->pitch, v + i * core->inputs,
                  bumps + i * centres->pitch);
     bf_combine_columns(query->rows, core->outputs, centres->count,
                        (bf_operand){bumps, centres->pitch}, core->theta, query->y);
@@ -56,8 +118,9 @@ static void evaluate(const bf_query *query)
         bf_matrix_vector(core->inputs, centres->count,
                          (bf_operand){centres->values, centres->pitch}, terms, slopes);
         for (int64_t j = 0; j < core->inputs; j++)
-            slopes[j] = (slopes[j] - query->x[i * query->pitch + j] * query->y[at]) /
-                        (centres->bandwidth * centres->bandwidth);
+            slopes[j] = (slopes[j] - v[i * core->inputs + j] * query->y[at]) /
+                        (centres->bandwidth * centres->bandwidth) *
+                        warp_slope(centres, j, query->x[i * query->pitch + j], false);
     }
 }
 
@@ -66,20 +129,35 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
     (void)error;
     const bf_core *core = query->core;
     const bf_centres *centres = core->data;
-    double *terms = query->scratch, *bumps = terms + centres->pitch;
+    double *terms = query->scratch, *bumps = terms + centres->pitch, *v = bumps + centres->pitch;
     double precision = 1 / (centres->bandwidth * centres->bandwidth);
-    bf_bumps(query->kernels, centres, core->inputs, query->x, bumps);
+    bf_bumps(query->kernels, centres, query->x, v, bumps);
     for (int64_t k = 0; k < core->outputs; k++) {
         weigh(core, bumps, k, terms);
-        for (int64_t a = 0; a < core->inputs; a++)
-            for (int64_t b = 0; b < core->inputs; b++, out++)
-                for (int64_t i = 0; i < centres->count; i++) {
-                    double along_a = centres->values[a * centres->pitch + i] - query->x[a];
-                    double along_b = centres->values[b * centres->pitch + i] - query->x[b];
-                    *out += terms[i] * precision * (along_a * along_b * precision - (a == b));
-                }
+        for (int64_t at = 0; at < core->inputs * core->inputs; at++, out++) {
+            int64_t a = at / core->inputs, b = at % core->inputs;
+            double first = 0, second = 0;
+            for (int64_t i = 0; i < centres->count; i++) {
+                double along_a = centres->values[a * centres->pitch + i] - v[a];
+                double along_b = centres->values[b * centres->pitch + i] - v[b];
+                first += terms[i] * precision * along_a;
+                second += terms[i] * precision * (along_a * along_b * precision - (a == b));
+            }
+            *out += second * warp_slope(centres, a, query->x[a], false) *
+                        warp_slope(centres, b, query->x[b], false) +
+                    (a == b ? first * warp_slope(centres, a, query->x[a], true) : 0);
+        }
     }
     return true;
+}
+
+static bool shape_like(bf_pool *pool, const bf_core *other, bf_core *core)
+{
+    const bf_centres *from = other->data;
+    bf_centres *own = bf_core_as_kernel(pool, core, from->count, from->bandwidth, from->warps);
+    if (own)
+        bf_copy(own->values, from->values, core->inputs * own->pitch);
+    return own != NULL;
 }
 
 static void describe(const bf_core *core, bendfit_shape *shape)
@@ -89,6 +167,7 @@ static void describe(const bf_core *core, bendfit_shape *shape)
     shape->bandwidth = centres->bandwidth;
     shape->centres = centres->values;
     shape->centre_stride = centres->pitch;
+    shape->warps = (const double *)centres->warps;
 }
 
 static json_t *encode(const bf_core *core)
@@ -98,27 +177,39 @@ static json_t *encode(const bf_core *core)
     for (int64_t j = 0; j < core->inputs; j++)
         lists = bf_json_append(
             lists, bf_json_numbers(centres->values + j * centres->pitch, centres->count, false));
-    return json_pack("{sf so}", "bandwidth", centres->bandwidth, "centres", lists);
+    json_t *shape = json_pack("{sf so}", "bandwidth", centres->bandwidth, "centres", lists);
+    if (!centres->warps)
+        return shape;
+    return bf_json_put(
+        shape, "warps",
+        bf_json_numbers((const double *)centres->warps, WARP_NUMBERS * core->inputs, false));
 }
 
 static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shape, bf_core *core)
 {
     (void)families;
     double bandwidth = 0;
-    json_t *lists = NULL;
-    if (!bf_json_unpack(pool->error, shape, "shape", "{sF so}", "bandwidth", &bandwidth, "centres",
-                        &lists))
+    json_t *lists = NULL, *numbers = NULL;
+    if (!bf_json_unpack(pool->error, shape, "shape", "{sF so s?o}", "bandwidth", &bandwidth,
+                        "centres", &lists, "warps", &numbers))
         return false;
     int64_t count = (int64_t)json_array_size(json_array_get(lists, 0));
     if (!(bandwidth >= 1e-150) || count < 1 || (int64_t)json_array_size(lists) != core->inputs)
         return bf_damaged(pool->error, "shape",
                           "needs a positive bandwidth, and centres for each input");
-    bf_centres *centres = bf_core_as_kernel(pool, core, count, bandwidth);
-    for (int64_t j = 0; centres && j < core->inputs; j++)
+    bf_warp *warps = numbers ? bf_allocate(pool, core->inputs, sizeof *warps) : NULL;
+    if (warps)
+        bf_json_read(pool->error, numbers, "warps", WARP_NUMBERS * core->inputs, false,
+                     (double *)warps);
+    bf_centres *centres = bf_core_as_kernel(pool, core, count, bandwidth, warps);
+    for (int64_t j = 0; centres && j < core->inputs; j++) {
+        if (warps && warps[j].bend <= -1)
+            bf_damaged(pool->error, "warps", "has an impossible bend");
         bf_json_read(pool->error, json_array_get(lists, (size_t)j), "centres", count, false,
                      centres->values + j * centres->pitch);
+    }
     return bf_ok(pool->error);
 }
 
-const bf_family bf_kernel_family = {"kernel", scratch, NULL,     evaluate, hessian,
-                                    NULL,     NULL,    describe, encode,   decode};
+const bf_family bf_kernel_family = {"kernel", scratch,    NULL,     evaluate, hessian, NULL,
+                                    NULL,     shape_like, describe, encode,   decode};

@@ -1,20 +1,35 @@
-/* f(u) = sum_i theta_i exp(-|u - centre_i|^2 / (2 bandwidth^2)), as a core. */
+/* f(u) = sum_i theta_i exp(-|v - centre_i|^2 / (2 bandwidth^2)), as a core. v is u or, if the model
+ * has warps, each input bent and stretched by its own. */
 #pragma once
 
 #include "model/core.h"
 
-/* Input j of centre i is values[j * pitch + i]. */
+/* With t = (u - low) factor, v = gain log(1 + bend t) for t in [0, 1], and goes on straight
+ * outside. */
+typedef struct bf_warp {
+    double low, factor, bend, gain;
+} bf_warp;
+
+/* Coordinate j of centre i is values[j * pitch + i]. */
 typedef struct bf_centres {
     double bandwidth;
-    int64_t count, pitch;
+    int64_t inputs, count, pitch;
     double *values;
+    bf_warp *warps; /* null, or one for each input */
 } bf_centres;
 
 extern const bf_family bf_kernel_family;
 
-/* With parameters of 0. Returns the centres, to be filled in, or null. */
-bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, double bandwidth);
+/* With parameters of 0, and a copy of the warps. Returns the centres, to be placed, or null. */
+bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, double bandwidth,
+                              const bf_warp *warps);
 
-/* Writes `pitch` values: each bump's height at u. */
-void bf_bumps(const struct bf_kernels *kernels, const bf_centres *centres, int64_t inputs,
-              const double *u, double *out);
+void bf_place_centre(const bf_centres *centres, int64_t i, const double *u);
+
+/* Writes v, and `pitch` values: each bump's height at u. */
+void bf_bumps(const struct bf_kernels *kernels, const bf_centres *centres, const double *u,
+              double *v, double *out);
+
+/* Each bump's height at each centre, as count x count. `v` is room for one centre. */
+void bf_kernel_matrix(const struct bf_kernels *kernels, const bf_centres *centres, double *v,
+                      double *matrix);

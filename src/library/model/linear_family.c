@@ -114,6 +114,11 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
     return true;
 }
 
+static bool shape_like(bf_pool *pool, const bf_core *other, bf_core *core)
+{
+    return bf_core_as_linear(pool, core, basis_of(other)->choice);
+}
+
 static void describe(const bf_core *core, bendfit_shape *shape)
 {
     const bf_linear *linear = core->data;
@@ -153,5 +158,5 @@ static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shap
                         bf_linear_of(core)->coefficients);
 }
 
-const bf_family bf_linear_family = {"linear", scratch, NULL,     evaluate, hessian,
-                                    NULL,     NULL,    describe, encode,   decode};
+const bf_family bf_linear_family = {"linear", scratch,    NULL,     evaluate, hessian, NULL,
+                                    NULL,     shape_like, describe, encode,   decode};

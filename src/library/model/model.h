@@ -24,6 +24,22 @@ typedef struct bf_checkpoint {
     int64_t stale;    /* epochs since the validation loss last fell */
 } bf_checkpoint;
 
+/* See doubt.h. There is none if `factor` is null. */
+typedef struct bf_doubt {
+    bf_core kernel;
+    double ridge, *factor;
+} bf_doubt;
+
+/* What the intervals of some targets rest on; see interval.h. */
+typedef struct bf_band {
+    int64_t count, *targets;
+    double *scales; /* for each of those */
+    int64_t score_count;
+    double *scores; /* ascending */
+    bf_core spread; /* there is none if it has no family */
+    bf_doubt doubt;
+} bf_band;
+
 struct bendfit_model {
     bf_pool pool; /* a call that adds to the model first points this at its own error */
     int64_t inputs, outputs;
@@ -35,8 +51,8 @@ struct bendfit_model {
     bf_facts facts[BF_LISTS];
     bf_history history;
     bf_checkpoint checkpoint;
-    double *scores; /* outputs x score_count held-out absolute errors, ascending and scaled */
-    int64_t score_count;
+    bf_band *bands; /* each target is in one, unless there are none */
+    int64_t band_count;
     double *target_errors; /* as bendfit.h describes these two */
     bendfit_matrix wild_cells;
     char *metadata;

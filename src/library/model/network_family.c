@@ -182,6 +182,12 @@ static void set(bf_core *core, const double *flat)
             bf_copy(core->theta + bf_weight_at(layer, i, 0), flat, layer->units);
 }
 
+static bool shape_like(bf_pool *pool, const bf_core *other, bf_core *core)
+{
+    bf_widths hidden = bf_network_widths(other->data);
+    return bf_core_as_network(pool, core, &hidden, ((const bf_network *)other->data)->activation);
+}
+
 static void describe(const bf_core *core, bendfit_shape *shape)
 {
     const bf_network *network = core->data;
@@ -220,5 +226,5 @@ static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shap
                  : bf_damaged(pool->error, "hidden", "is not a list of 1 to 16 widths");
 }
 
-const bf_family bf_network_family = {"network", scratch, prepare,  evaluate, hessian,
-                                     get,       set,     describe, encode,   decode};
+const bf_family bf_network_family = {"network", scratch,    prepare,  evaluate, hessian, get,
+                                     set,       shape_like, describe, encode,   decode};

@@ -1,8 +1,8 @@
 #include "train/fit.h"
 
 #include "base/matrix.h"
-#include "model/interval.h"
 #include "model/scaling.h"
+#include "train/calibrate.h"
 #include "train/resume.h"
 #include "train/wild.h"
 
@@ -28,7 +28,8 @@ static bool hold_out(bf_fit *fit)
     if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "option \"patience\" needs validation rows; set \"validation\" too");
-    if (fraction == 0 && !automatic && bf_integer(options, BF_OPT_MEMBERS, 1) == 1)
+    if (fraction == 0 && !automatic && bf_integer(options, BF_OPT_MEMBERS, 1) == 1 &&
+        bf_named_model(options) != BF_MODEL_KERNEL)
         return true;
     if (!bf_find_places(fit->job, fit->pool, &fit->samples, fit->data->groups, bf_seed(options),
                         latest, &fit->places))
@@ -45,7 +46,7 @@ static bool hold_out(bf_fit *fit)
                    (long long)total);
 }
 
-static bool scale(bf_fit *fit)
+bool bf_scale_fit(bf_fit *fit)
 {
     const bf_options *options = fit->options;
     bendfit_model *model = fit->model;
@@ -134,7 +135,7 @@ bool bf_begin_fit(bf_fit *fit)
     if (!model)
         return false;
     record_options(model, fit->options);
-    if (!check_processes(fit) || !read_data(fit) || !hold_out(fit) || !scale(fit))
+    if (!check_processes(fit) || !read_data(fit) || !hold_out(fit))
         return false;
     model->report.rows = fit->all.total;
     model->report.epochs = model->report.updates = 0;
@@ -199,8 +200,10 @@ bool bf_calibrate_by_leverage(const bf_fit *fit, bf_least_squares *problem)
         index[i] = (uint32_t)bf_row_number(train, i * stride);
     bf_rows rows = bf_rows_of(fit->job, train->samples, index, count);
     bf_predictions own = bf_predict_rows(fit->job, fit->pool, fit->model, &rows);
-    return bf_leverages(fit->job, problem, count, stride, leverages) &&
-           bf_calibrate(fit->job, fit->model, &own, leverages);
+    bf_leverages(fit->job, problem, count, stride, leverages);
+    for (int64_t i = 0; i < count; i++)
+        leverages[i] = 1 - leverages[i];
+    return bf_calibrate(fit->job, fit->model, &own, leverages);
 }
 
 bool bf_report_errors(const bf_fit *fit)

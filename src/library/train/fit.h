@@ -14,14 +14,15 @@ typedef struct bf_fit {
     bf_pool *pool;
 
     bendfit_model *model; /* comes with its columns and link; the method gives it a core */
-    bf_samples samples;   /* scaled */
+    bf_samples samples;   /* in the user's units until bf_scale_fit */
     bf_rows all;
     bf_places places; /* set if rows will be held out */
     bf_split split;   /* by the option "validation"; without it all rows train */
 } bf_fit;
 
-/* Reads, splits and scales the rows: from the first five members, sets the others. */
+/* Reads and splits the rows: from the first five members, sets the others. */
 bool bf_begin_fit(bf_fit *fit);
+bool bf_scale_fit(bf_fit *fit);
 
 /* linear.c. The second makes the model a plain linear one, without refinement or a report. */
 bool bf_fit_linear(const bf_fit *fit);

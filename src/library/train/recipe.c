@@ -96,6 +96,9 @@ double bf_recipe_work(const bf_recipe *recipe, const bf_samples *samples, double
         (double)network.size, (double)network.parameters, rows * (double)samples->outputs,
         rows * (double)bf_network_cost(&network), updates_in_epoch(recipe, rows)};
     double units = (double)recipe->hidden.units[recipe->hidden.depth - 1];
-    double solve = recipe->start >= BF_START_SOLVED ? units * units * (2.5 * rows + 6 * units) : 0;
+    double solve = recipe->start >= BF_START_SOLVED
+                       ? units * (units * (2.5 * rows + 6 * units) +
+                                  2 * (rows + units) * (double)(samples->outputs - 1))
+                       : 0;
     return problem.pass + solve + (double)recipe->epochs * recipe->solver->epoch_work(&problem);
 }

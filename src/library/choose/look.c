@@ -1,0 +1,180 @@
+#include "choose/look.h"
+
+#include "base/matrix.h"
+#include "choose/policy.h"
+#include "train/kernel.h"
+
+typedef struct survey {
+    const bf_fit *fit;
+    bf_points points;
+    bool *logarithms; /* for each column */
+    bf_tuning_task task;
+    double progress;
+} survey;
+
+bool bf_may_choose(const bf_options *options, int method)
+{
+    for (int id = 0; id < BF_OPTION_COUNT; id++)
+        if (bf_is_set(options, id) && id != BF_OPT_SOLVER && id != BF_OPT_TIME_LIMIT &&
+            (id == BF_OPT_MODEL || !bf_option_applies(id, method) ||
+             (id == BF_OPT_L2 && method == BF_KERNEL)))
+            return false;
+    return true;
+}
+
+static double least_in_column(const bf_samples *samples, int64_t column)
+{
+    double least = INFINITY;
+    for (int64_t i = 0; i < samples->rows; i++)
+        least = fmin(least, *bf_cell(samples, i, column));
+    return least;
+}
+
+static bool positive(const survey *s, int64_t column)
+{
+    return s->points.low[column] > 0 && s->points.high[column] > s->points.low[column] &&
+           least_in_column(&s->fit->samples, column) > 0;
+}
+
+/* An even sample from near 0 has a wide ratio too, but its median lies in the middle. */
+static bool spans_decades(const survey *s, int64_t column)
+{
+    const bf_rows *rows = &s->points.rows;
+    double low = s->points.low[column], high = s->points.high[column];
+    int64_t crowded = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        crowded += *bf_cell(rows->samples, bf_row_number(rows, i), column) - low <
+                   CROWDED_PART * (high - low);
+    return high >= DECADES * low && 2 * crowded >= rows->count && positive(s, column);
+}
+
+static bf_tuning tune(survey *s)
+{
+    bf_begin_stage(s->fit->job, "looking", s->progress += (LOOK_PROGRESS - s->progress) / 2);
+    return bf_tune(s->fit->job, s->fit->pool, &s->task, NULL);
+}
+
+static bool going(const survey *s)
+{
+    return bf_ok(s->fit->job->error) && !bf_stopped(s->fit->job);
+}
+
+/* With much noise, the mean of the logarithms is not the logarithm of the mean. */
+static bool noise_is_relative(const survey *s, int64_t column, double noise)
+{
+    const bf_rows *rows = &s->points.rows;
+    double sum = 0, squares = 0, n = (double)rows->count;
+    for (int64_t i = 0; i < rows->count; i++) {
+        double value = log(*bf_cell(rows->samples, bf_row_number(rows, i), column));
+        sum += value / n;
+        squares += value * value / n;
+    }
+    return noise * sqrt(fmax(0, squares - sum * sum)) < MOST_RELATIVE_NOISE;
+}
+
+/* A target that spans no decades is tried only for the sake of a kernel model. */
+static void try_targets(survey *s, bf_tuning *best)
+{
+    const bf_fit *fit = s->fit;
+    int64_t inputs = fit->samples.inputs, outputs = fit->samples.outputs, tried = 0, kept = 0;
+    bool *logarithms = s->logarithms + inputs;
+    bool for_kernel = (!bf_is_automatic(fit->options) || bf_may_choose(fit->options, BF_KERNEL)) &&
+                      (best->exact || best->noise < NOISE_THAT_MAY_VANISH);
+    for (int64_t k = 0; k < outputs; k++)
+        tried += logarithms[k] =
+            for_kernel ? positive(s, inputs + k) : spans_decades(s, inputs + k);
+    double *costs = bf_doubles(fit->pool, 3 * outputs), *plain_costs = costs + outputs,
+           *noises = plain_costs + outputs;
+    if (tried == 0 || !costs)
+        return;
+    bf_tuning logged = tune(s);
+    bf_judge_targets(fit->job, &s->task, &logged, costs, noises);
+    bf_tuning_task plain = s->task;
+    plain.logarithms = NULL;
+    bf_judge_targets(fit->job, &plain, best, plain_costs, bf_doubles(fit->pool, outputs));
+    for (int64_t k = 0; k < outputs; k++)
+        kept += logarithms[k] &=
+            going(s) && costs[k] < plain_costs[k] - LOGARITHM_GAIN &&
+            ((for_kernel && logged.exact) ||
+             (spans_decades(s, inputs + k) && noise_is_relative(s, inputs + k, noises[k])));
+    if (kept > 0)
+        *best = kept == tried ? logged : tune(s);
+}
+
+/* A few inputs are tried one by one, and more all together. */
+static void try_inputs(survey *s, bf_tuning *best)
+{
+    int64_t inputs = s->fit->samples.inputs, count = 0;
+    int64_t *wide = bf_allocate(s->fit->pool, inputs, sizeof *wide);
+    for (int64_t j = 0; wide && j < inputs; j++)
+        if (spans_decades(s, j))
+            wide[count++] = j;
+    int64_t step = count <= INPUTS_TRIED_ALONE ? 1 : count;
+    for (int64_t first = 0; first < count && going(s); first += step) {
+        for (int64_t i = first; i < first + step; i++)
+            s->logarithms[wide[i]] = true;
+        bf_tuning logged = tune(s);
+        if (going(s) && logged.cost < best->cost - LOGARITHM_GAIN)
+            *best = logged;
+        else
+            for (int64_t i = first; i < first + step; i++)
+                s->logarithms[wide[i]] = false;
+    }
+}
+
+static void take_logarithms(const survey *s)
+{
+    const bf_samples *samples = &s->fit->samples;
+    for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
+        bendfit_column *column = &s->fit->model->columns.each[j];
+        if (!s->logarithms[j])
+            continue;
+        column->logarithm = true;
+        column->floor = least_in_column(samples, j) * FLOOR_PART;
+        for (int64_t i = 0; i < samples->rows; i++)
+            *bf_cell(samples, i, j) = log(*bf_cell(samples, i, j));
+    }
+}
+
+/* Whether a plane goes through many more points than it has parameters. */
+static bool on_a_plane(const survey *s)
+{
+    const bf_fit *fit = s->fit;
+    const bf_rows *rows = &s->points.rows;
+    bendfit_model *plane = bf_model_like(fit->job->error, fit->model);
+    bool exact =
+        plane && rows->count > fit->samples.inputs + 1 &&
+        bf_solve_linear(fit->job, plane, rows, 0) &&
+        bf_score_model(fit->job, plane, rows).loss <= LINEAR_EXACT * bf_target_variance(rows);
+    bendfit_model_free(plane);
+    return exact;
+}
+
+bf_look bf_take_a_look(const bf_fit *fit)
+{
+    const bf_options *options = fit->options;
+    const bf_samples *samples = &fit->samples;
+    bool automatic = bf_is_automatic(options);
+    if (automatic
+            ? fit->job->processes || samples->inputs > MOST_RIVAL_INPUTS
+            : bf_named_model(options) != BF_MODEL_KERNEL || bf_is_set(options, BF_OPT_BANDWIDTH))
+        return (bf_look){0};
+    survey s = {fit, bf_draw_points(fit, &fit->split.train, BF_TUNING_ROWS),
+                .logarithms = bf_allocate(fit->pool, samples->pitch, sizeof *s.logarithms)};
+    s.task = (bf_tuning_task){&s.points, s.logarithms, automatic ? NAN : bf_named_ridge(fit)};
+    bf_look look = {.noises = bf_doubles(fit->pool, samples->outputs)};
+    if (!bf_ok(fit->job->error) ||
+        (automatic && bf_may_choose(options, BF_LINEAR) && on_a_plane(&s)))
+        return (bf_look){0};
+    look.tuning = tune(&s);
+    if (!bf_is_set(options, BF_OPT_LOG) && s.points.centred && !fit->start && going(&s)) {
+        try_targets(&s, &look.tuning);
+        if (automatic)
+            try_inputs(&s, &look.tuning);
+    }
+    if (automatic)
+        bf_judge_targets(fit->job, &s.task, &look.tuning, bf_doubles(fit->pool, samples->outputs),
+                         look.noises);
+    take_logarithms(&s);
+    return look;
+}

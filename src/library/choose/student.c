@@ -1,0 +1,105 @@
+#include "choose/student.h"
+
+#include "base/matrix.h"
+#include "choose/policy.h"
+#include "train/blend.h"
+
+static bf_samples make_lessons(const bf_fit *fit, const bf_guard *guard)
+{
+    bf_prober prober = guard->prober;
+    int64_t inputs = fit->samples.inputs, outputs = fit->samples.outputs;
+    bf_probe_kind widest = inputs <= MOST_FILLED_INPUTS ? BF_IN_BOX : BF_NEAR_ROWS;
+    const bf_probe_kind kinds[] = {
+        BF_NEAR_ROWS,    BF_NEAR_ROWS,  prober.with_levels ? BF_BETWEEN_LEVELS : BF_NEAR_ROWS,
+        BF_BETWEEN_ROWS, BF_PAST_EDGES, widest,
+        widest,          widest};
+    bf_samples lessons = bf_samples_new(
+        fit->pool, LESSONS_PER_INPUT * bf_min(inputs, MOST_FILLED_INPUTS), inputs, outputs, false);
+    for (int i = 0; lessons.values && i < BF_COUNT(kinds); i++)
+        bf_place_probes(&prober, kinds[i], &lessons, bf_part(lessons.rows, BF_COUNT(kinds), i));
+    bf_local_pool pool = {.error = fit->job->error};
+    const double *labels = bf_predict_rows(fit->job, &pool, guard->rival->process.model,
+                                           &(bf_rows){&lessons, .count = lessons.rows})
+                               .values;
+    for (int64_t i = 0; i < lessons.rows && bf_ok(fit->job->error); i++)
+        bf_copy(bf_cell(&lessons, i, inputs), labels + i * outputs, outputs);
+    return lessons;
+}
+
+/* What is near enough to the rival, beside the rival's own doubt. */
+static double goal_of(const bf_guard *guard)
+{
+    bf_range rows = guard->parts[BF_AT_ROWS];
+    double doubt = 0;
+    for (int64_t i = rows.first; i < rows.first + rows.count; i++)
+        doubt += guard->amplitude * guard->doubts[i] / (double)rows.count;
+    return STUDENT_GOAL * doubt;
+}
+
+static bf_recipe recipe_for(const bf_fit *fit, const bf_rows *lessons, int64_t units, double limit)
+{
+    bf_recipe recipe = {0};
+    for (int cheap = 0; cheap < 2; cheap++) {
+        recipe = bf_plain_recipe(cheap ? &bf_lbfgs : &bf_lm, lessons->total);
+        recipe.hidden.units[0] = units;
+        recipe.start = BF_START_SOLVED;
+        recipe.epochs = cheap ? STUDENT_LBFGS_STEPS : STUDENT_LM_STEPS;
+        bf_obey_options(&recipe, fit->options);
+        bf_complete_recipe(&recipe, lessons->total);
+        if (bf_recipe_work(&recipe, lessons->samples, lessons->total) <= limit)
+            break;
+    }
+    return recipe;
+}
+
+bool bf_teach_student(const bf_fit *fit, const bf_guard *guard)
+{
+    const bf_options *options = fit->options;
+    if (fit->samples.inputs > MOST_STUDENT_INPUTS || guard->folds->members > 1 ||
+        !bf_options_allow(options, &bf_lm) || bf_is_set(options, BF_OPT_EPOCHS))
+        return false;
+    bf_samples lessons = make_lessons(fit, guard);
+    bf_split split = {.train = bf_rows_of(fit->job, &lessons, NULL, lessons.rows)};
+    double goal = goal_of(guard), least = INFINITY, left = bf_student_budget(guard->folds->budget);
+    bf_member best = {0};
+    for (int64_t units = STUDENT_FIRST_UNITS;
+         least > goal && bf_ok(fit->job->error) && !bf_stopped(fit->job); units *= 2) {
+        bf_recipe recipe = recipe_for(fit, &split.train, units, left / 2);
+        left -= 2 * bf_recipe_work(&recipe, &lessons, split.train.total);
+        if (left < 0)
+            break;
+        bf_member pair[2];
+        for (int i = 0; i < 2; i++)
+            pair[i] = bf_new_member(fit, &bf_network_trainer, &recipe, &split, i);
+        bf_train_members(fit, pair, 2);
+        for (int i = 0; i < 2; i++) {
+            double loss = bf_finished(&pair[i])
+                              ? bf_score_model(fit->job, pair[i].model, &split.train).loss +
+                                    bf_swing(guard, pair[i].model, NULL)
+                              : INFINITY;
+            bf_free_members(loss < least ? &best : &pair[i], 1);
+            best = loss < least ? pair[i] : best;
+            least = fmin(least, loss);
+        }
+        if (bf_is_set(options, BF_OPT_HIDDEN))
+            break;
+    }
+    bf_blend alone = bf_new_blend(fit->pool, 1);
+    bf_add_to_blend(&alone, &best, 1, 1, 1);
+    bool taught = best.model && bf_adopt_blend(fit, &alone);
+    bf_free_members(&best, 1);
+    return taught;
+}
+
+bf_predictions bf_student_held_out(const bf_guard *guard, const bendfit_model *student)
+{
+    const bf_fit *fit = guard->folds->fit;
+    const bf_process *rival = &guard->rival->process;
+    const bf_rows *rows = &rival->held_out.rows;
+    bf_local_pool pool = {.error = fit->job->error};
+    bf_predictions own = bf_predict_rows(fit->job, fit->pool, student, rows);
+    const double *taught = bf_predict_rows(fit->job, &pool, rival->model, rows).values;
+    for (int64_t at = 0; at < rows->count * student->outputs && bf_ok(pool.error); at++)
+        own.values[at] += rival->held_out.values[at] - taught[at];
+    return own;
+}

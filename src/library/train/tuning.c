@@ -1,0 +1,146 @@
+#include "train/tuning.h"
+
+#include "base/matrix.h"
+
+enum {
+    TUNED_TARGETS = 16, /* as many as this show what suits all */
+    EVALUATIONS = 100,
+    LATER_EVALUATIONS = 30, /* from an earlier tuning */
+    PATIENCE = 4,           /* steps, over which the cost must fall by LEAST_GAIN */
+    LENGTHS = 6,            /* that a start tries, each half the last */
+};
+static const double LEAST_GAIN = 0.1;
+
+/* The start without noise is held below this ridge. Its cost may be this much above the other's. */
+static const double EXACT_RIDGE = 1e-7, EXACT_COST = 4;
+static const double LITTLE_NOISE = 0.01;
+
+typedef struct run {
+    const bf_tuning_task *task;
+    const bf_tuning *earlier;
+    bf_tuning results[2];
+} run;
+
+/* Leaves the best of a coarse grid with one length for all inputs. */
+static void scan(bf_likelihood *self, bool exact, double *vector)
+{
+    static const double ridges[2][2] = {{0.3, 0.003}, {1e-8, 1e-8}};
+    int64_t inputs = self->centres.inputs;
+    double least = INFINITY, best[2] = {0, 0};
+    for (int trial = 0, count = exact ? LENGTHS : 2 * LENGTHS; trial <= count; trial++) {
+        double own[2] = {log(ridges[exact][trial / LENGTHS % 2]),
+                         log(ldexp(1.4 * sqrt((double)inputs), -(trial % LENGTHS)))};
+        const double *chosen = trial < count ? own : best;
+        vector[BF_RIDGE_AT] = vector[BF_SHARED_AT] = chosen[0];
+        for (int64_t j = 0; j < inputs; j++)
+            vector[bf_length_at(j)] = fmax(chosen[1], self->least_lengths[j]);
+        if (trial == count || bf_stopped(self->objective.job))
+            continue;
+        double cost =
+            self->objective.evaluate(&self->objective, vector, self->objective.all, NULL).total;
+        if (cost < least) {
+            least = cost;
+            bf_copy(best, own, 2);
+        }
+    }
+}
+
+static void descend(bf_likelihood *self, bf_pool *pool, int64_t evaluations, double *vector)
+{
+    const bf_job *job = self->objective.job;
+    int64_t size = self->objective.size;
+    bf_solver_state state = {vector, bf_doubles(pool, bf_lbfgs.vectors * size),
+                             .vector_count = bf_lbfgs.vectors};
+    bf_descent descent = {
+        {.objective = &self->objective}, .state = &state, .gradient = bf_doubles(pool, size + 1)};
+    double costs[PATIENCE];
+    self->evaluations = evaluations;
+    bf_lbfgs.start(&descent, pool);
+    for (int step = 0;
+         self->evaluations > 0 && !descent.converged && bf_ok(job->error) && !bf_stopped(job);
+         step++) {
+        double cost = bf_lbfgs.step(&descent, self->objective.all, 0);
+        if (step >= PATIENCE && !(costs[step % PATIENCE] - cost > LEAST_GAIN))
+            break;
+        costs[step % PATIENCE] = cost;
+        bf_poll(job, (bendfit_progress){
+                         .fraction = fmin(1, 1 - (double)self->evaluations / (double)evaluations),
+                         .loss = NAN});
+    }
+    self->evaluations = INT64_MAX;
+}
+
+static void tune_one(const bf_job *job, void *argument, int64_t index)
+{
+    run *r = argument;
+    bf_tuning *result = &r->results[index];
+    bf_local_pool pool = {.error = job->error};
+    bf_likelihood self;
+    if (!bf_likelihood_new(job, &pool, r->task, TUNED_TARGETS, &self))
+        return;
+    self.most_ridge = index == 1 ? EXACT_RIDGE : 1e4;
+    if (r->earlier)
+        bf_copy(result->vector, r->earlier->vector, self.objective.size);
+    else
+        scan(&self, index == 1, result->vector);
+    /* More rows may show more noise, which a ridge that has all but vanished would never find. */
+    if (r->earlier)
+        result->vector[BF_RIDGE_AT] = fmax(result->vector[BF_RIDGE_AT], log(1e-12));
+    descend(&self, &pool, r->earlier ? LATER_EVALUATIONS : EVALUATIONS, result->vector);
+    result->cost =
+        self.objective.evaluate(&self.objective, result->vector, self.objective.all, NULL).total;
+    result->ridge = self.ridge;
+    result->shared = self.shared;
+    for (int64_t k = 0; k < self.targets; k++)
+        result->noise = fmax(result->noise, sqrt((self.ridge + self.shared) * self.amplitudes[k]));
+}
+
+bf_tuning bf_tune(const bf_job *job, bf_pool *pool, const bf_tuning_task *task,
+                  const bf_tuning *earlier)
+{
+    int64_t size = bf_padded(bf_length_at(task->points->rows.samples->inputs));
+    run r = {
+        task,
+        earlier,
+        {{.vector = bf_doubles(pool, size)}, {.vector = bf_doubles(pool, size), .cost = INFINITY}}};
+    bf_job_each(job, earlier || !isnan(task->ridge) ? 1 : 2, tune_one, &r);
+    if (!bf_ok(job->error))
+        return (bf_tuning){0};
+    const bf_tuning *noisy = &r.results[0], *exact = &r.results[1];
+    bf_tuning best = exact->cost < noisy->cost ? *exact : *noisy;
+    best.exact = best.noise < LITTLE_NOISE ||
+                 (exact->cost < noisy->cost + EXACT_COST && exact->noise < LITTLE_NOISE) ||
+                 (earlier && earlier->exact && best.noise < 2 * fmax(earlier->noise, LITTLE_NOISE));
+    return best;
+}
+
+void bf_judge_targets(const bf_job *job, const bf_tuning_task *task, const bf_tuning *tuning,
+                      double *costs, double *noises)
+{
+    bf_local_pool pool = {.error = job->error};
+    bf_tuning_task fixed = *task;
+    bf_likelihood self;
+    if (!bf_ok(job->error) || !bf_likelihood_new(job, &pool, &fixed, INT64_MAX, &self))
+        return;
+    costs[0] = tuning->cost;
+    noises[0] = tuning->noise;
+    for (int power = 2; self.targets > 1 && power >= -26; power--) {
+        fixed.ridge = pow(10, power / 2.0);
+        bool solved = isfinite(
+            self.objective.evaluate(&self.objective, tuning->vector, self.objective.all, NULL)
+                .total);
+        for (int64_t k = 0; solved && k < self.targets; k++)
+            if (power == 2 || self.costs[k] < costs[k]) {
+                costs[k] = self.costs[k];
+                noises[k] = sqrt(self.ridge * self.amplitudes[k]);
+            }
+    }
+}
+
+bf_warp bf_tuned_warp(const bf_points *points, const bf_tuning *tuning, int64_t input)
+{
+    double a = tuning->vector[bf_bend_at(input)], side = points->high[input] - points->low[input];
+    a = copysign(fmax(fabs(a), BF_LEAST_BEND), a);
+    return (bf_warp){points->low[input], side > 0 ? 1 / side : 0, expm1(a),
+                     exp(-tuning->vector[bf_length_at(input)]) / a};
+}
