@@ -23,6 +23,7 @@ MODELS = [
     "--model linear --basis gauss:4 --l2 1e-6",
     "--model linear --basis gauss:1",
     "--model kernel --bandwidth 1 --l2 1e-4 --log z",
+    "--model kernel --l2 1e-5",
     f"{NETWORK} --hidden 5x3 --members 3",
     "a mixed committee",
 ]

@@ -101,6 +101,18 @@ static void try_targets(survey *s, bf_tuning *best)
         *best = kept == tried ? logged : tune(s);
 }
 
+/* A kernel model's bend can do a logarithm's work, which a network cannot. */
+static bool bent_like_logarithms(const survey *s, const bf_tuning *tuning, const int64_t *inputs,
+                                 int64_t count)
+{
+    double bends = 0, full = 0;
+    for (int64_t i = 0; i < count; i++) {
+        bends += tuning->vector[bf_bend_at(inputs[i])];
+        full += log(s->points.high[inputs[i]] / s->points.low[inputs[i]]);
+    }
+    return bends > full / 2;
+}
+
 /* A few inputs are tried one by one, and more all together. */
 static void try_inputs(survey *s, bf_tuning *best)
 {
@@ -114,7 +126,8 @@ static void try_inputs(survey *s, bf_tuning *best)
         for (int64_t i = first; i < first + step; i++)
             s->logarithms[wide[i]] = true;
         bf_tuning logged = tune(s);
-        if (going(s) && logged.cost < best->cost - LOGARITHM_GAIN)
+        if (going(s) && (logged.cost < best->cost - LOGARITHM_GAIN ||
+                         bent_like_logarithms(s, best, wide + first, step)))
             *best = logged;
         else
             for (int64_t i = first; i < first + step; i++)

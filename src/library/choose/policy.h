@@ -91,7 +91,7 @@ static const double EDGE_REACH = 0.05, NEAR_PART = 0.15;
 typedef struct bf_leeway {
     double of_doubt, of_variance;
 } bf_leeway;
-static const bf_leeway LEEWAYS[] = {{1, 1e-10}, {1, 1e-10}, {9, 1e-4}}, WILD = {9, 1};
+static const bf_leeway LEEWAYS[] = {{1, 1e-10}, {1, 1e-10}, {9, 0.25}}, WILD = {9, 1};
 /* Nor does this many times the excess at the rows, which shows how far the rival itself is off. */
 static const double USUAL_SWING = 4;
 /* A refit is thrown away if it swings by this many times what the race's members cost. */

@@ -23,9 +23,15 @@ bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, doubl
     return bf_ok(pool->error) ? centres : NULL;
 }
 
-static double inside(double t)
+static double stretched(bf_warp w, double u)
 {
-    return t < 0 ? 0 : t > 1 ? 1 : t;
+    return 1 + w.bend * (u - w.low) * w.factor;
+}
+
+/* Well away from the logarithm's pole. */
+static double kept_positive(bf_warp w, double s)
+{
+    return fmax(s, fmin(1, 1 + w.bend) / 4);
 }
 
 static double warped(const bf_centres *centres, int64_t j, double u)
@@ -33,8 +39,8 @@ static double warped(const bf_centres *centres, int64_t j, double u)
     if (!centres->warps)
         return u;
     bf_warp w = centres->warps[j];
-    double t = (u - w.low) * w.factor, c = inside(t);
-    return w.gain * (log1p(w.bend * c) + (t - c) * w.bend / (1 + w.bend * c));
+    double s = stretched(w, u), z = kept_positive(w, s);
+    return w.gain * (log(z) + (s - z) / z);
 }
 
 /* dv / du or, for the second derivative, its own slope. */
@@ -43,8 +49,8 @@ static double warp_slope(const bf_centres *centres, int64_t j, double u, bool se
     if (!centres->warps)
         return !second;
     bf_warp w = centres->warps[j];
-    double t = (u - w.low) * w.factor, rate = w.factor * w.bend / (1 + w.bend * inside(t));
-    return !second ? w.gain * rate : t == inside(t) ? -w.gain * rate * rate : 0;
+    double s = stretched(w, u), z = kept_positive(w, s), rate = w.factor * w.bend / z;
+    return !second ? w.gain * rate : s == z ? -w.gain * rate * rate : 0;
 }
 
 void bf_place_centre(const bf_centres *centres, int64_t i, const double *u)

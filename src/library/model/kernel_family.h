@@ -4,8 +4,8 @@
 
 #include "model/core.h"
 
-/* With t = (u - low) factor, v = gain log(1 + bend t) for t in [0, 1], and goes on straight
- * outside. */
+/* v = gain log(s), where s = 1 + bend (u - low) factor. It goes on straight once s falls below a
+ * quarter of its least value in the training range. */
 typedef struct bf_warp {
     double low, factor, bend, gain;
 } bf_warp;

@@ -59,6 +59,9 @@ static int64_t describe_kernel(member *m, G_GNUC_UNUSED const bendfit_model *mod
     for (int64_t j = 0; j < s->inputs; j++)
         memcpy(centres + j * s->terms, s->centres + j * s->centre_stride,
                s->terms * sizeof *centres);
+    double *warps = add(m->constants, "warp", REALS, 4 * s->inputs); /* a bend of 0 is no warp */
+    if (s->warps)
+        memcpy(warps, s->warps, 4 * s->inputs * sizeof *warps);
     *add(m->constants, "precision", REALS, 1) = 1 / (s->bandwidth * s->bandwidth);
     add_size(m->constants, "terms", s->terms);
     return s->terms;
@@ -96,7 +99,8 @@ static member describe_member(const bendfit_model *whole, int64_t index)
 /* Each array has a value for the inputs, and then for the outputs. */
 static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, int64_t outputs)
 {
-    static const char *const names[] = {"logarithm", "shift", "scale", "factor", "low", "high"};
+    static const char *const names[] = {"logarithm", "shift", "scale", "factor",
+                                        "low",       "high",  "least"};
     int64_t count = inputs + outputs;
     GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
     for (size_t part = 0; part < G_N_ELEMENTS(names); part++) {
@@ -105,7 +109,9 @@ static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, i
             const bendfit_column *c = bendfit_model_column(model, j);
             double factor = c->scale > 0 ? 1 / c->scale : 0;
             double low = MAX(c->low, -DBL_MAX), high = MIN(c->high, DBL_MAX);
-            values[j] = (double[]){c->logarithm, c->shift, c->scale, factor, low, high}[part];
+            double least = c->floor > 0 ? c->floor : -DBL_MAX;
+            values[j] =
+                (double[]){c->logarithm, c->shift, c->scale, factor, low, high, least}[part];
         }
     }
     add_size(columns, "inputs", inputs);

@@ -59,11 +59,23 @@ static char *sum_terms(graph *g, const member *m, char *terms)
         graph_doubles(g, values_of(m->constants, "theta"), m->shape.terms, m->shape.outputs));
 }
 
+/* `w` holds low, factor, bend and gain. */
+static char *warp(graph *g, const double *w, char *u)
+{
+    if (w[2] == 0)
+        return u;
+    char *s = affine(g, NODE(g, "Sub", u, graph_scalar(g, w[0])), w[2] * w[1], 1);
+    char *z = NODE(g, "Max", s, graph_scalar(g, MIN(1, 1 + w[2]) / 4));
+    char *straight = NODE(g, "Div", NODE(g, "Sub", s, z), z);
+    return affine(g, NODE(g, "Add", NODE(g, "Log", z), straight), w[3], 0);
+}
+
 char *onnx_kernel(graph *g, const member *m, char *u)
 {
     char *squares = NULL;
     for (int64_t j = 0; j < m->shape.inputs; j++) {
         char *column = NODE(g, "Gather", u, graph_integers(g, INT32, &(double){(double)j}, 1));
+        column = warp(g, values_of(m->constants, "warp") + 4 * j, column);
         const double *centres = values_of(m->constants, "centre") + j * m->shape.terms;
         char *step = NODE(g, "Sub", column, graph_doubles(g, centres, m->shape.terms, 0));
         squares = combine(g, "Add", squares, NODE(g, "Mul", step, step));
@@ -114,12 +126,16 @@ char *onnx_linear(graph *g, const member *m, char *u)
     return sum_terms(g, m, product);
 }
 
-/* Applies the operation to the columns that are flagged. */
-static char *where(graph *g, const double *flags, int64_t count, const char *operation, char *x)
+/* Applies the operation to the columns that are flagged, first raised to `least` unless that is
+ * null. */
+static char *where(graph *g, const double *flags, int64_t count, const char *operation,
+                   const double *least, char *x)
 {
     for (int64_t j = 0; j < count; j++)
         if (flags[j] > 0)
-            return NODE(g, "Where", graph_integers(g, BOOL, flags, count), NODE(g, operation, x),
+            return NODE(g, "Where", graph_integers(g, BOOL, flags, count),
+                        NODE(g, operation,
+                             least ? NODE(g, "Max", x, graph_doubles(g, least, count, 0)) : x),
                         x);
     return x;
 }
@@ -129,14 +145,15 @@ static void write_onnx(FILE *out, const exported *e)
     const double *logarithm = values_of(e->columns, "logarithm");
     const double *shift = values_of(e->columns, "shift"), *scale = values_of(e->columns, "scale");
     graph g = graph_new();
-    char *u = where(&g, logarithm, e->inputs, "Log", "x"), *y = NULL;
+    char *u = where(&g, logarithm, e->inputs, "Log", values_of(e->columns, "least"), "x"),
+         *y = NULL;
     u = NODE(&g, "Sub", u, graph_doubles(&g, shift, e->inputs, 0));
     u = NODE(&g, "Mul", u, graph_doubles(&g, values_of(e->columns, "factor"), e->inputs, 0));
     for (const member *m = e->members; m < e->members + e->member_count; m++)
         y = combine(&g, "Add", y, m->family->add_to_graph(&g, m, u));
     y = NODE(&g, "Mul", y, graph_doubles(&g, scale + e->inputs, e->outputs, 0));
     y = NODE(&g, "Add", y, graph_doubles(&g, shift + e->inputs, e->outputs, 0));
-    y = where(&g, logarithm + e->inputs, e->outputs, "Exp", y);
+    y = where(&g, logarithm + e->inputs, e->outputs, "Exp", NULL, y);
     graph_write(&g, y, e->model, e->name, out);
 }
 

@@ -147,10 +147,17 @@ static void MEMBER_add(const double *u, double *y, double *jacobian)
 /* @kernel */
 static void MEMBER_add(const double *u, double *y, double *jacobian)
 {
+    double v[MODEL_inputs], slopes[MODEL_inputs];
+    for (int j = 0; j < MODEL_inputs; j++) {
+        const double *w = MEMBER_warp + 4 * j; /* low, factor, bend and gain */
+        double s = 1 + w[2] * (u[j] - w[0]) * w[1], z = fmax(s, fmin(1, 1 + w[2]) / 4);
+        v[j] = w[2] == 0 ? u[j] : w[3] * (log(z) + (s - z) / z);
+        slopes[j] = MEMBER_precision[0] * (w[2] == 0 ? 1 : w[3] * w[1] * w[2] / z);
+    }
     for (int t = 0; t < MEMBER_terms; t++) {
         double step[MODEL_inputs], squares = 0;
         for (int j = 0; j < MODEL_inputs; j++) {
-            step[j] = MEMBER_centre[j * MEMBER_terms + t] - u[j];
+            step[j] = MEMBER_centre[j * MEMBER_terms + t] - v[j];
             squares += step[j] * step[j];
         }
         double bump = exp(-0.5 * MEMBER_precision[0] * squares);
@@ -158,7 +165,7 @@ static void MEMBER_add(const double *u, double *y, double *jacobian)
             double term = MEMBER_theta[t * MODEL_outputs + k] * bump;
             y[k] += term;
             for (int j = 0; jacobian && j < MODEL_inputs; j++)
-                jacobian[k * MODEL_inputs + j] += term * step[j] * MEMBER_precision[0];
+                jacobian[k * MODEL_inputs + j] += term * step[j] * slopes[j];
         }
     }
 }
@@ -166,9 +173,16 @@ static void MEMBER_add(const double *u, double *y, double *jacobian)
 /* @columns */
 void MODEL_predict(const double *x, double *y, double *jacobian)
 {
-    double u[MODEL_inputs];
-    for (int j = 0; j < MODEL_inputs; j++)
-        u[j] = ((MODEL_logarithm[j] ? log(x[j]) : x[j]) - MODEL_shift[j]) * MODEL_factor[j];
+    double u[MODEL_inputs], inner[MODEL_inputs];
+    for (int j = 0; j < MODEL_inputs; j++) {
+        u[j] = x[j];
+        inner[j] = MODEL_factor[j];
+        if (MODEL_logarithm[j]) {
+            u[j] = log(x[j] < MODEL_least[j] ? MODEL_least[j] : x[j]);
+            inner[j] = x[j] < MODEL_least[j] ? 0 : inner[j] / x[j];
+        }
+        u[j] = (u[j] - MODEL_shift[j]) * MODEL_factor[j];
+    }
     for (int k = 0; k < MODEL_outputs; k++)
         y[k] = 0;
     for (int i = 0; jacobian && i < MODEL_outputs * MODEL_inputs; i++)
@@ -184,8 +198,7 @@ void MODEL_predict(const double *x, double *y, double *jacobian)
             slope *= y[k];
         }
         for (int j = 0; jacobian && j < MODEL_inputs; j++)
-            jacobian[k * MODEL_inputs + j] *=
-                slope * MODEL_factor[j] / (MODEL_logarithm[j] ? x[j] : 1);
+            jacobian[k * MODEL_inputs + j] *= slope * inner[j];
     }
 }
 

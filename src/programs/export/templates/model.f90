@@ -207,14 +207,23 @@ pure recursive subroutine MEMBER_add(u, y, jacobian)
   real(dp), intent(in) :: u(0:ni - 1)
   real(dp), intent(inout) :: y(0:no - 1)
   real(dp), intent(inout), optional :: jacobian(0:no - 1, 0:ni - 1)
-  real(dp) :: step(0:ni - 1), term(0:no - 1)
+  real(dp) :: v(0:ni - 1), slopes(0:ni - 1), step(0:ni - 1), term(0:no - 1), w(0:3), s, z
   integer :: t, j
+  v = u
+  slopes = MEMBER_precision(0)
+  do j = 0, ni - 1
+    w = MEMBER_warp(4 * j:4 * j + 3) ! low, factor, bend and gain
+    s = 1 + w(2) * (u(j) - w(0)) * w(1)
+    z = max(s, min(1.0_dp, 1 + w(2)) / 4)
+    if (abs(w(2)) > 0) v(j) = w(3) * (log(z) + (s - z) / z)
+    if (abs(w(2)) > 0) slopes(j) = slopes(j) * w(3) * w(1) * w(2) / z
+  end do
   do t = 0, MEMBER_terms - 1
-    step = MEMBER_centre(t::MEMBER_terms) - u
+    step = MEMBER_centre(t::MEMBER_terms) - v
     term = MEMBER_theta(t * no:t * no + no - 1) * exp(-0.5_dp * MEMBER_precision(0) * sum(step**2))
     y = y + term
     do j = 0, merge(ni - 1, -1, present(jacobian))
-      jacobian(:, j) = jacobian(:, j) + term * step(j) * MEMBER_precision(0)
+      jacobian(:, j) = jacobian(:, j) + term * step(j) * slopes(j)
     end do
   end do
 end subroutine
@@ -229,8 +238,9 @@ pure recursive subroutine MODEL_predict(x, y, jacobian)
   u = x
   inner = factor(0:ni - 1)
   where (logarithm(0:ni - 1) == 1)
-    u = log(x)
-    inner = inner / x
+    u = merge(least(0:ni - 1), x, x < least(0:ni - 1))
+    inner = merge(0.0_dp, inner / u, x < u)
+    u = log(u)
   end where
   u = (u - shift(0:ni - 1)) * factor(0:ni - 1)
   y = 0
