@@ -64,8 +64,7 @@ static char *logarithm_names(const plan *p)
     for (unsigned i = 0; i < p->fields->len; i++)
         if (field_at(p, i)->logarithm)
             g_string_append_printf(list, "%s,", field_at(p, i)->name);
-    bool none = list->len == 0;
-    return g_string_free(g_string_truncate(list, none ? 0 : list->len - 1), none);
+    return g_string_free(g_string_truncate(list, MAX(list->len, 1) - 1), FALSE);
 }
 
 bendfit_context *context_for(const arguments *args, const plan *p, const char *const *skipped)
@@ -75,7 +74,9 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
     if (!p)
         return context;
     g_autofree char *logarithms = logarithm_names(p);
-    check(context, bendfit_set(context, "log", logarithms));
+    /* Even an empty list says that the fit is not to choose. */
+    check(context,
+          bendfit_set(context, "log", *logarithms || args->columns.logarithms ? logarithms : NULL));
     const char *split = bendfit_get(context, "split");
     if (p->lags && split && strcmp(split, "latest") != 0)
         die(EXIT_USAGE, "a series is validated on its latest rows; a random split would leak later "

@@ -1,43 +1,77 @@
 /* Tells the user how a table was read. */
 #include "table/dataset.h"
 #include "terminal/message.h"
+#include "terminal/words.h"
 
 #include <math.h>
 
-void announce_table(const table *t, const plan *p, int64_t used, const char *fate)
+enum { LIST_WIDTH = 44, LINE_WIDTH = 160, MOST_NAMED_CATEGORIES = 2 };
+
+static void add_read(GPtrArray *clauses, const table *t, const plan *p)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
     int inputs = p->lags ? p->lags : plan_count(p, INPUT), targets = plan_count(p, TARGET);
-    g_string_printf(text, "Read %" PRId64 " row%s from %s: %d %s%s, target%s ", t->rows_read,
-                    plural(t->rows_read), t->name, inputs, p->lags ? "lag" : "input",
-                    plural(inputs), plural(targets));
-    for (int k = 0; k < MIN(targets, 10); k++)
-        g_string_append_printf(text, "%s%s", k ? ", " : "",
-                               field_at(p, plan_find(p, TARGET) + k)->name);
-    for (unsigned i = 0; i < p->fields->len; i++)
-        if (field_at(p, i)->words && field_at(p, i)->role == INPUT)
-            g_string_append_printf(text, "; %s has %u categories", field_at(p, i)->name,
-                                   field_at(p, i)->words->len);
-    if (!t->dialect.has_header && !t->array.data)
-        g_string_append(text, "; no header");
-    if (t->skipped_lines > 0)
-        g_string_append_printf(text, "; skipped %" PRId64 " line%s of titles, units or comments",
-                               t->skipped_lines, plural(t->skipped_lines));
-    if (t->empty_rows > 0)
-        g_string_append_printf(text, "; skipped %" PRId64 " empty row%s", t->empty_rows,
-                               plural(t->empty_rows));
-    if (p->left_out->len)
-        g_string_append_printf(text, "; left out %s", p->left_out->str);
-    if (used < t->rows_read) {
-        g_string_append_printf(text, "; %s %" PRId64 " row%s with missing cells (", fate,
-                               t->rows_read - used, plural(t->rows_read - used));
-        plan_describe_missing(p, text);
-        g_string_append_c(text, ')');
-    }
-    note("%s.", text->str);
+    g_autoptr(GPtrArray) names = plan_short_names(p, TARGET);
+    g_autofree char *list = list_briefly(names, LIST_WIDTH);
+    add_item(clauses, "Read %" PRId64 " row%s from %s: %d %s%s, target%s %s", t->rows_read,
+             plural(t->rows_read), t->name, inputs, p->lags ? "lag" : "input", plural(inputs),
+             plural(targets), list);
 }
 
-/* A round negative number, far below all other values and repeated, usually marks missing ones. */
+static void add_categories(GPtrArray *clauses, const plan *p)
+{
+    g_autoptr(GPtrArray) each = new_list();
+    for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role == INPUT; i++) {
+        const field *f = field_at(p, i);
+        g_autofree char *name = short_name(f->name);
+        if (f->words)
+            add_item(each, "%s has %u categories", name, f->words->len);
+    }
+    if (each->len > MOST_NAMED_CATEGORIES)
+        add_item(clauses, "%u inputs are categories", each->len);
+    else
+        g_ptr_array_extend_and_steal(clauses, g_steal_pointer(&each));
+}
+
+/* A clause that would make the line too long begins a new sentence. */
+static void note_clauses(const GPtrArray *clauses)
+{
+    g_autoptr(GString) line = g_string_new(clauses->pdata[0]);
+    for (unsigned i = 1; i < clauses->len; i++) {
+        const char *clause = clauses->pdata[i];
+        if (line->len + strlen(clause) <= LINE_WIDTH) {
+            g_string_append_printf(line, "; %s", clause);
+        } else {
+            note("%s.", line->str);
+            g_string_printf(line, "Also: %s", clause);
+        }
+    }
+    note("%s.", line->str);
+}
+
+void announce_table(const table *t, const plan *p, int64_t used, const char *fate)
+{
+    g_autoptr(GPtrArray) clauses = new_list();
+    g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);
+    g_autofree char *missing = plan_describe_missing(p, LIST_WIDTH);
+    add_read(clauses, t, p);
+    add_categories(clauses, p);
+    if (!t->dialect.has_header && !t->array.data)
+        add_item(clauses, "no header");
+    if (t->skipped_lines > 0)
+        add_item(clauses, "skipped %" PRId64 " line%s of titles, units or comments",
+                 t->skipped_lines, plural(t->skipped_lines));
+    if (t->empty_rows > 0)
+        add_item(clauses, "skipped %" PRId64 " empty row%s", t->empty_rows, plural(t->empty_rows));
+    if (*left_out)
+        add_item(clauses, "left out %s", left_out);
+    if (used < t->rows_read)
+        add_item(clauses, "%s %" PRId64 " row%s with missing cells (%s)", fate, t->rows_read - used,
+                 plural(t->rows_read - used), missing);
+    note_clauses(clauses);
+}
+
+/* A round negative number, far below all other values and repeated, usually marks missing ones.
+ * It may be too common for a fit to take it for a wild cell. */
 static double suspect_code(const bendfit_matrix *m, int64_t j)
 {
     double least = INFINITY, second = INFINITY;

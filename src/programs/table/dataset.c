@@ -1,11 +1,14 @@
 #include "table/dataset.h"
 
+#include "table/identifier.h"
 #include "terminal/message.h"
+#include "terminal/words.h"
 
 #include <math.h>
 
 /* Text with more values than this is free text, unless each value is also common. */
 enum { FEW_CATEGORIES = 50, COMMON = 20 };
+enum { LIST_WIDTH = 60 };
 
 void dataset_free(dataset *d)
 {
@@ -64,14 +67,41 @@ static bool is_free_text(const dataset *d, plan *p, const field *f, GError **err
     return true;
 }
 
-/* Removes free text, and then the rows that miss a value. Returns how many rows are left. */
-static int64_t compact(const dataset *d, plan *p, double *values, GError **error)
+/* For each field, whether it is left out. Identifiers stay if there is no other input. */
+static bool *find_useless(const dataset *d, plan *p, GError **error)
+{
+    unsigned width = p->fields->len;
+    bool *useless = g_new(bool, width), informed = false;
+    for (unsigned i = 0; i < width; i++) {
+        field *f = field_at(p, i);
+        f->may_identify =
+            f->may_identify && values_identify(d->rows.values + i, d->rows.count, width);
+        useless[i] = is_free_text(d, p, f, error);
+        informed |= f->role == INPUT && !useless[i] && !f->may_identify;
+    }
+    for (unsigned i = 0, named = 0; i < width; i++) {
+        field *f = field_at(p, i);
+        if (informed && f->may_identify) {
+            useless[i] = true;
+            plan_leave_out(p, f->name, "identifies rows");
+            /* It goes first, since a short list must show the column that looks like an input. */
+            g_ptr_array_insert(p->left_out, (int)named++,
+                               g_ptr_array_steal_index(p->left_out, p->left_out->len - 1));
+        }
+        f->may_identify = false;
+    }
+    return useless;
+}
+
+/* Removes useless fields, and then the rows that miss a value. Returns how many rows are left. */
+static int64_t compact(dataset *d, plan *p, double *values, GError **error)
 {
     unsigned width = p->fields->len, kept_width = 0;
+    g_autofree bool *useless = find_useless(d, p, error);
     g_autofree unsigned *source = g_new(unsigned, width);
     int64_t missing = 0, kept = 0;
     for (unsigned i = 0; i < width; i++) {
-        if (is_free_text(d, p, field_at(p, kept_width), error)) {
+        if (useless[i]) {
             g_ptr_array_remove_index(p->fields, kept_width);
         } else {
             missing += field_at(p, kept_width)->missing;
@@ -80,11 +110,14 @@ static int64_t compact(const dataset *d, plan *p, double *values, GError **error
     }
     if (missing == 0 && kept_width == width)
         return d->rows.count;
-    for (int64_t row = 0; row < d->rows.count; row++) {
+    for (int64_t row = 0, line = 0; row < d->rows.count; row++) {
         bool whole = true;
         for (unsigned i = 0; i < kept_width; i++)
             whole &= !isnan(values[kept * kept_width + i] = values[row * width + source[i]]);
         kept += whole;
+        line = line_after(&d->rows.lines, line);
+        if (!whole)
+            lines_remove(&d->rows.lines, line);
     }
     return kept;
 }
@@ -155,10 +188,9 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
     int64_t rows = compact(d, p, values, error), width = p->fields->len,
             inputs = plan_count(p, INPUT);
     if (rows == 0) {
-        g_autoptr(GString) counts = g_string_new(NULL);
-        plan_describe_missing(p, counts);
+        g_autofree char *counts = plan_describe_missing(p, LIST_WIDTH);
         return fail(error, "%s: every row has a missing cell (%s); leave columns out with --ignore",
-                    d->table->name, counts->str);
+                    d->table->name, counts);
     }
     bool categories = false;
     for (unsigned i = 0; i < width; i++) {
@@ -171,12 +203,13 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
     }
     g_auto(GStrv) names = plan_input_names(p);
     int64_t columns = g_strv_length(names);
+    g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);
     if (columns == 0)
         return fail(
             error,
             "%s has no column to use as an input%s%s; for a time series use --lags, and for "
             "a file that was split wrongly --separator",
-            d->table->name, p->left_out->len ? " after leaving out " : "", p->left_out->str);
+            d->table->name, p->left_out->len ? " after leaving out " : "", left_out);
     d->data.x = (bendfit_matrix){values, rows, inputs, width, 1};
     d->data.y = (bendfit_matrix){values + inputs, rows, plan_count(p, TARGET), width, 1};
     double *expanded = categories ? rows_allocate(&d->rows, (double)rows * (double)columns,
@@ -188,6 +221,18 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
         d->data.x = bendfit_rows(expanded, rows, columns);
     take_extras(d, p, values, error);
     return !*error;
+}
+
+void dataset_set_aside(dataset *d, int64_t row)
+{
+    if (!d->weights) {
+        const double *given = d->data.weights;
+        d->data.weights = d->weights =
+            rows_allocate(&d->rows, (double)d->data.x.rows, sizeof *d->weights, &fatal);
+        for (int64_t i = 0; i < d->data.x.rows; i++)
+            d->weights[i] = given ? given[i] : 1;
+    }
+    d->weights[row] = 0;
 }
 
 dataset *dataset_load(table *t, plan *p, GError **error)

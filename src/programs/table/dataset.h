@@ -8,7 +8,8 @@ typedef struct dataset {
     table *table;
     plan *plan;
     row_store rows;
-    series series; /* if the plan has lags */
+    series series;   /* if the plan has lags */
+    double *weights; /* the data's, once a row is set aside */
 } dataset;
 
 /* Takes over the table, which the plan is bound to. Settles the plan's categories, and leaves out
@@ -17,6 +18,9 @@ dataset *dataset_load(table *t, plan *p, GError **error);
 void dataset_free(dataset *d);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset, dataset_free)
 
-/* announce.c: says in one line what was read and what was left out. */
+/* Gives this row of the data the weight 0. */
+void dataset_set_aside(dataset *d, int64_t row);
+
+/* announce.c: says briefly what was read and what was left out. */
 void dataset_announce(const dataset *d);
 void announce_table(const table *t, const plan *p, int64_t used, const char *fate);

@@ -13,6 +13,7 @@ typedef struct table_column {
     char *with_unit;  /* if most of its cells are numbers with a unit, one of those */
     int trend;        /* for the first column: 1 if the sample only rises, -1 if it only falls */
     bool calendar;    /* its numbers could all be years, or dates like 20240131 */
+    bool numbered;    /* its row names are numbers */
     bool may_group;   /* 1,234 in this column is surely a whole number */
 } table_column;
 

@@ -238,6 +238,7 @@ bool find_header(dialect *d, const GArray *lines, const char *flag, GError **err
             d->columns[j].kind = NUMBERS;
     }
     bool unnamed = count > 1 && (!*names[0] || strcmp(names[0], "Unnamed: 0") == 0);
+    d->columns->numbered = unnamed && d->columns->kind == NUMBERS;
     if (unnamed && (d->columns->kind == NUMBERS || d->columns->kind == TEXT))
         d->columns->kind = ROW_NAMES;
     return true;

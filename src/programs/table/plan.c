@@ -1,6 +1,7 @@
 #include "table/plan.h"
 
 #include "terminal/message.h"
+#include "terminal/words.h"
 
 #include <math.h>
 
@@ -17,7 +18,7 @@ plan *plan_new(void)
 {
     plan *p = g_rc_box_new0(plan);
     p->fields = g_ptr_array_new_with_free_func(free_field);
-    p->left_out = g_string_new(NULL);
+    p->left_out = new_list();
     return p;
 }
 
@@ -25,7 +26,7 @@ static void clear_plan(void *item)
 {
     plan *p = item;
     g_ptr_array_unref(p->fields);
-    g_string_free(p->left_out, TRUE);
+    g_ptr_array_unref(p->left_out);
     g_free(p->date_order);
 }
 
@@ -82,7 +83,8 @@ int field_add_word(field *f, const char *word)
 
 void plan_leave_out(plan *p, const char *name, const char *reason)
 {
-    g_string_append_printf(p->left_out, "%s%s (%s)", p->left_out->len ? ", " : "", name, reason);
+    g_autofree char *brief = short_name(name);
+    add_item(p->left_out, "%s (%s)", brief, reason);
 }
 
 bool plan_agrees(const plan *chosen, const plan *settled)
@@ -93,7 +95,7 @@ bool plan_agrees(const plan *chosen, const plan *settled)
                     *b = matched < settled->fields->len ? field_at(settled, matched) : NULL;
         if (b && a->index == b->index && a->role == b->role && a->logarithm == b->logarithm)
             matched++;
-        else if (!a->optional)
+        else if (!a->optional && !a->may_identify)
             return false;
     }
     return matched == settled->fields->len && chosen->lags == settled->lags;
@@ -136,7 +138,7 @@ static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **er
 
 bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 {
-    g_string_truncate(p->left_out, 0);
+    g_ptr_array_set_size(p->left_out, 0);
     for (unsigned i = 0; i < p->fields->len; i++) {
         field_at(p, i)->missing = 0;
         field_at(p, i)->literal = false; /* "NA" is by now among its words, or it is missing */
@@ -190,6 +192,15 @@ bool plan_read_row(const plan *p, table *t, double *values, GError **error)
     return true;
 }
 
+GPtrArray *plan_short_names(const plan *p, field_role role)
+{
+    GPtrArray *names = new_list();
+    for (unsigned i = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->role == role)
+            g_ptr_array_add(names, short_name(field_at(p, i)->name));
+    return names;
+}
+
 char **plan_input_names(const plan *p)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -217,10 +228,22 @@ void plan_expand(const plan *p, const double *values, double *inputs)
     }
 }
 
-void plan_describe_missing(const plan *p, GString *text)
+static int most_missing_first(const void *left, const void *right)
 {
-    for (unsigned i = 0, listed = 0; i < p->fields->len; i++)
-        if (field_at(p, i)->missing > 0)
-            g_string_append_printf(text, "%s%s %" PRId64, listed++ ? ", " : "",
-                                   field_at(p, i)->name, field_at(p, i)->missing);
+    const field *a = *(field *const *)left, *b = *(field *const *)right;
+    return (a->missing < b->missing) - (a->missing > b->missing);
+}
+
+char *plan_describe_missing(const plan *p, size_t width)
+{
+    g_autoptr(GPtrArray) fields = g_ptr_array_new(), counts = new_list();
+    g_ptr_array_extend(fields, p->fields, NULL, NULL);
+    g_ptr_array_sort(fields, most_missing_first);
+    for (unsigned i = 0; i < fields->len; i++) {
+        const field *f = fields->pdata[i];
+        g_autofree char *name = short_name(f->name);
+        if (f->missing > 0)
+            add_item(counts, "%s %" PRId64, name, f->missing);
+    }
+    return list_briefly(counts, width);
 }

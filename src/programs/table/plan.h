@@ -16,9 +16,10 @@ typedef struct field {
     bool logarithm;
     GPtrArray *words; /* for text: the values, which a row holds as their numbers */
     GHashTable *codes;
-    bool open;     /* new words may still be added */
-    bool optional; /* left out if it proves to be free text */
-    bool literal;  /* "NA" is a word like any other */
+    bool open;         /* new words may still be added */
+    bool optional;     /* left out if it proves to be free text */
+    bool may_identify; /* left out if its values prove to be identifiers */
+    bool literal;      /* "NA" is a word like any other */
     int64_t missing;
 } field;
 
@@ -28,7 +29,7 @@ typedef struct plan {
     bool named;      /* the first table had a header */
     int first_width; /* and this many columns */
     char *date_order;
-    GString *left_out;
+    GPtrArray *left_out; /* each column's name, and why */
 } plan;
 
 /* Its references are counted, so that several datasets can share it. */
@@ -67,8 +68,11 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error);
 /* One value for each field of the table's present row; NaN where it is missing. */
 bool plan_read_row(const plan *p, table *t, double *values, GError **error);
 
-/* Appends each field's count of missing cells, where it has any. */
-void plan_describe_missing(const plan *p, GString *text);
+/* The fields that miss the most cells, with their counts, in about this width. */
+char *plan_describe_missing(const plan *p, size_t width);
+
+/* A list of the fields with this role, for people. */
+GPtrArray *plan_short_names(const plan *p, field_role role);
 
 /* The model's inputs. A category gives one for each of its values but the first. */
 char **plan_input_names(const plan *p);

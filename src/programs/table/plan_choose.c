@@ -1,4 +1,5 @@
 /* A plan from the user's flags and from what the columns hold. */
+#include "table/identifier.h"
 #include "table/plan.h"
 #include "terminal/message.h"
 
@@ -78,7 +79,8 @@ static bool add_input(plan *p, const dialect *d, int index, int marks, GError **
 {
     const table_column *c = &d->columns[index];
     bool asked = marks & (WANTED | CATEGORY), words = c->kind == TEXT || marks & CATEGORY;
-    if (!words && c->kind != NUMBERS && !(asked && c->kind == ROW_NAMES)) {
+    bool alone = c->numbered && d->width == 1 + plan_count(p, TARGET);
+    if (!words && c->kind != NUMBERS && !((asked || alone) && c->kind == ROW_NAMES)) {
         plan_leave_out(p, c->name, KIND_NAMES[c->kind]);
         return !asked || misuse(error, "the input \"%s\" is %s, and not numbers", c->name,
                                 KIND_NAMES[c->kind]);
@@ -88,6 +90,7 @@ static bool add_input(plan *p, const dialect *d, int index, int marks, GError **
     field *f = plan_add(p, c->name, INPUT, index);
     f->logarithm = marks & LOGARITHM;
     f->optional = words && !asked;
+    f->may_identify = !asked && !words && !f->logarithm && names_an_identifier(c->name);
     f->literal = marks & CATEGORY && c->kind == TEXT;
     if (words)
         field_use_words(f);

@@ -89,7 +89,9 @@ plan *plan_load(const bendfit_model *model, GError **error)
     int64_t column = p->lags;
     for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role <= TARGET; i++) {
         field *f = field_at(p, i);
-        f->logarithm = !f->words && bendfit_model_column(model, column)->logarithm;
+        /* A logarithm that the fit chose has a floor, and so takes any value. */
+        const bendfit_column *c = bendfit_model_column(model, column);
+        f->logarithm = !f->words && c->logarithm && c->floor == 0;
         column += f->words ? f->words->len - 1 : 1;
     }
     return g_steal_pointer(&p);

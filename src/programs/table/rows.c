@@ -45,10 +45,10 @@ bool read_values(row_store *r, table *t, const plan *p, GError **error)
             break;
         if (t->dialect.columns->kind != NUMBERS && is_among(t->row.items[0], TOTALS))
             r->total_line = r->total_line ? -1 : t->line;
-        r->first_line = r->count == 0 ? t->line : r->first_line;
-        r->last_line = t->line;
+        lines_add(&r->lines, t->line);
     }
     g_ptr_array_add(r->memory, r->values);
+    g_ptr_array_add(r->memory, r->lines.words);
     return !*error && (r->count > 0 || fail(error, "%s has no rows", r->name));
 }
 
@@ -81,14 +81,16 @@ static bool first_row_gives_size(const row_store *r, const dialect *d, const pla
 
 bool check_end_rows(const row_store *r, const dialect *d, const plan *p, GError **error)
 {
-    bool last = r->total_line == r->last_line || sums_up(r, d, p, r->count - 1);
+    int64_t first_line = line_of_row(&r->lines, 0),
+            last_line = line_of_row(&r->lines, r->count - 1);
+    bool last = r->total_line == last_line || sums_up(r, d, p, r->count - 1);
     if (last || sums_up(r, d, p, 0))
-        return fail_at(error, r->name, last ? r->last_line : r->first_line,
+        return fail_at(error, r->name, last ? last_line : first_line,
                        "the %s row seems to sum up the others; "
                        "delete it, or begin it with \"# \"",
                        last ? "last" : "first");
     return !first_row_gives_size(r, d, p) ||
-           fail_at(error, r->name, r->first_line,
+           fail_at(error, r->name, first_line,
                    "the first row seems to give the table's size; "
                    "delete it, or use --header no if it is data");
 }

@@ -1,13 +1,14 @@
 /* All rows of a table in memory, with a value for each field of a plan. */
 #pragma once
 
+#include "table/lines.h"
 #include "table/plan.h"
 
 typedef struct row_store {
     const char *name; /* the table's */
     double *values;   /* NaN where a cell is missing */
     int64_t count;
-    int64_t first_line, last_line;
+    line_map lines;
     int64_t total_line; /* of the one row that calls itself a total; -1 if there are more */
     GPtrArray *memory;
 } row_store;
