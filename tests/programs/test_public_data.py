@@ -73,3 +73,11 @@ def test_series_beat_yesterday_and_match_the_linear_model(bendfit, public, name)
     assert report["validation_rows"] == pytest.approx(report["windows"] / 5, abs=1)
     assert report["validation_mse"] < report["same_as_yesterday_validation_mse"]
     assert report["validation_mse"] < 1.02**2 * report["linear_validation_mse"]
+
+
+def test_no_real_column_is_taken_for_an_identifier(bendfit, public):
+    quick = ("--solver", "sgd", "--hidden", 1, "--epochs", 0)
+    for path in [*public.glob("tables/*.csv"), *public.glob("uci/*.csv")]:
+        done = bendfit("fit", path, *quick)
+        assert "identifies rows" not in done.stderr
+        assert len((done.stdout + done.stderr).splitlines()) <= 11, path

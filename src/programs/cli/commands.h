@@ -7,11 +7,25 @@
 #include "terminal/output.h"
 #include "terminal/print.h"
 #include "terminal/progress.h"
+#include "terminal/words.h"
 
 #include <math.h>
 
 extern const command fit_command, predict_command, eval_command, info_command, sweep_command,
     compare_command, curve_command, forecast_command, export_command, demo_command;
+
+/* Even with --verbose, text has at most this many characters in a list, and rows in a table. */
+enum { VERBOSE_WIDTH = 800, VERBOSE_ROWS = 100 };
+
+static inline double cell_at(const bendfit_matrix *m, int64_t row, int64_t column)
+{
+    return m->data[row * m->row_stride + column * m->column_stride];
+}
+
+static inline double weight_at(const bendfit_data *data, int64_t row)
+{
+    return data->weights ? data->weights[row] : 1;
+}
 
 /* inputs.c */
 
@@ -27,6 +41,9 @@ dataset *read_by_plan(const arguments *args, plan *p, const char *path);
 /* Refuses a series that is too short to have a window, which only read_by_plan lets pass. */
 dataset *with_windows(dataset *set);
 
+/* The value of the option "log" that the plan implies. */
+char *logarithm_names(const plan *p);
+
 /* A context with the user's options, except those skipped, and with those that the plan implies. */
 bendfit_context *context_for(const arguments *args, const plan *p, const char *const *skipped);
 
@@ -39,15 +56,120 @@ void save_model(bendfit_context *context, bendfit_model *model, const plan *p, c
 char *describe_shape(const bendfit_model *model);
 json_t *facts_of(const bendfit_model *model, bendfit_list list);
 
-/* The shape, the report, and any coefficients. */
-json_t *describe_model(bendfit_context *context, const bendfit_model *model);
+/* Of a linear model. The coefficients are terms x outputs. */
+char *term_name(const bendfit_model *model, int64_t term);
+double *coefficients_of(bendfit_context *context, const bendfit_model *model);
 
-/* Prints such a description, with the trials and the findings. */
+/* The shape, the report, and any coefficients: all for --json, and else as many as are printed. */
+json_t *describe_model(const arguments *args, bendfit_context *context, const bendfit_model *model);
+
+/* Prints such a description with the trials, and for --json the findings. */
 void print_description(const arguments *args, const bendfit_model *model, json_t *description);
+
+/* summary.c */
+
+/* A line of the report; a note, if standard output is taken by JSON or CSV. */
+G_GNUC_PRINTF(2, 3) void say(const arguments *args, const char *format, ...);
+
+/* By the time limit or by Ctrl-C. */
+bool was_stopped(const bendfit_model *model);
+
+/* "y from a, b" */
+char *describe_task(const arguments *args, const plan *p);
+
+void say_model(const arguments *args, const bendfit_model *model, double seconds); /* or NaN */
+void say_what_was_learnt(const arguments *args, bendfit_context *context,
+                         const bendfit_model *model);
+void say_findings(const arguments *args, const bendfit_model *model);
+
+/* baseline.c */
+
+bool is_plain_linear(const bendfit_model *model);
+
+/* With the model's own split and named logarithms, after a fit that took `spent` seconds. Null if
+ * the model is that already, or if there is no time. */
+bendfit_model *fit_baseline(const arguments *args, const bendfit_model *model,
+                            const bendfit_data *data, double spent);
+
+/* scores.c */
+
+/* What is not known is NaN. */
+typedef struct target_score {
+    double mse, r2, linear_mse, linear_r2, worst_relative;
+} target_score;
+
+typedef struct row_scores {
+    const char *kind; /* of rows: "training", "held-out" or "test" */
+    double rows, yesterday_mse;
+    int64_t targets; /* 1 if only their mean is known */
+    target_score each[];
+} row_scores;
+
+/* The first two are null if the model has no such figure. A baseline may be null. */
+row_scores *held_out_scores(const bendfit_model *model, const bendfit_model *baseline);
+row_scores *recorded_scores(const bendfit_model *model, const char *kind, const char *name);
+row_scores *measure_scores(bendfit_context *context, const bendfit_model *model,
+                           const bendfit_model *baseline, const bendfit_data *data,
+                           const char *kind);
+target_score pool_scores(const row_scores *s);
+
+/* One table for both, either of which may be null. */
+void print_scores(const arguments *args, const bendfit_model *model, const row_scores *first,
+                  const row_scores *second);
+
+int64_t count_used(const bendfit_data *data);     /* the rows whose weight is not 0 */
+double target_variance(const bendfit_data *data); /* its mean over the targets */
+double r_squared(double mse, double variance);
+void put_r_squared(json_t *row, const char *key, double r2);
+
+/* wild.c */
+
+typedef struct wild_value {
+    int64_t place, column; /* its row of the data, or its place in a series; the model's column */
+    double value;
+} wild_value;
+
+/* "line 7 (y = 1000)" */
+char *describe_wild_value(const dataset *set, const wild_value *v);
+
+/* For a model that was just fitted to this set. */
+void say_wild_values(const arguments *args, const dataset *set, const bendfit_model *model);
+void put_wild_values(json_t *result, const dataset *set, const bendfit_model *model);
+
+/* A model that is good only for its wild cells; null if the data cannot be fitted. */
+bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarithms);
+
+/* Gives their rows the weight 0, if the model's fit set rows aside. */
+void set_wild_rows_aside(dataset *set, const bendfit_model *model);
+
+/* fit_report.c */
+
+typedef struct fitted {
+    bendfit_context *context;
+    const bendfit_model *model;
+    const dataset *set, *test;      /* the second may be null */
+    const char *left_out, *missing; /* the columns that were, and those that miss cells */
+    double seconds;
+} fitted;
+
+void report_fit(const arguments *args, const fitted *fit);
+
+/* study.c */
+
+/* Starts the clock of --time-limit, and reads the table. */
+dataset *begin_study(const arguments *args);
+
+/* False if the time limit or Ctrl-C came first. */
+bool cross_validate(const arguments *args, bendfit_context *context, const dataset *set,
+                    bendfit_score *score, bendfit_status *status);
 
 /* Adds a score's numbers to a row of a table. */
 void put_score(json_t *row, const bendfit_score *score);
 double rmse_standard_error(const bendfit_score *score);
+
+/* Prints the result, whose `member` is such a table, and names what was not finished. */
+void print_study(const arguments *args, const dataset *set, json_t *result, const char *member,
+                 const GPtrArray *unfinished);
 
 /* pictures.c */
 

@@ -5,7 +5,8 @@ static const char *const FAMILIES[] = {"linear", "kernel", "network"};
 enum { COUNT = G_N_ELEMENTS(FAMILIES) };
 
 /* Each family gets the options that it can use. */
-static bendfit_score score_family(const arguments *args, const dataset *set, const char *family)
+static bool score_family(const arguments *args, const dataset *set, const char *family,
+                         bendfit_score *score)
 {
     g_autoptr(bendfit_context) context = context_for(args, set->plan, NULL);
     bendfit_option option;
@@ -13,10 +14,11 @@ static bendfit_score score_family(const arguments *args, const dataset *set, con
         if (!strstr(option.models, family))
             check(context, bendfit_set(context, option.name, NULL));
     check(context, bendfit_set(context, "model", family));
-    progress_attach(context);
-    bendfit_score score;
-    check(context, bendfit_cross_validate(context, &set->data, args->folds, &score));
-    return score;
+    bendfit_status status = BENDFIT_OK;
+    if (!cross_validate(args, context, set, score, &status))
+        return false;
+    check(context, status);
+    return true;
 }
 
 static void draw(const char *path, const bendfit_score *scores, int count)
@@ -38,17 +40,14 @@ static void run(const arguments *args)
 {
     if (args->options[option_index("model")])
         die(EXIT_USAGE, "compare takes no --model");
-    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) set = begin_study(args);
     g_autoptr(json_t) result = json_pack("{si s[]}", "folds", args->folds, "models");
     bendfit_score scores[COUNT];
     int count = 0;
     for (; count < COUNT; count++) {
         progress_part(FAMILIES[count], count ? (count - 1) / 2.0 : 0, count ? 0.5 : 0);
-        scores[count] = score_family(args, set, FAMILIES[count]);
-        if (interrupted()) {
-            note("Interrupted: these are the families that were finished.");
+        if (!score_family(args, set, FAMILIES[count], &scores[count]))
             break;
-        }
         json_t *row = add_row(json_object_get(result, "models"));
         put_text(row, "model", FAMILIES[count]);
         put_score(row, &scores[count]);
@@ -56,11 +55,21 @@ static void run(const arguments *args)
     int64_t simplest = bendfit_simplest(scores, count);
     put_text(result, "simplest_within_one_standard_error",
              simplest < 0 ? NULL : FAMILIES[simplest]);
-    print_result(args, result, "models");
+    g_autoptr(GPtrArray) unfinished = new_list();
+    for (int i = count; i < COUNT; i++)
+        add_item(unfinished, "%s", FAMILIES[i]);
+    print_study(args, set, result, "models", unfinished);
+    if (simplest >= 0 && count > 1 && !args->json && !args->csv)
+        say(args, "The simplest within one standard error (±) of the best: %s.",
+            FAMILIES[simplest]);
     if (args->plot)
         draw(args->plot, scores, count);
 }
 
-const command compare_command = {
-    "compare", "DATA", "Score a linear, a kernel and a network model on the same folds.",
-    NULL,      run,    STUDY_FLAGS};
+const command compare_command = {"compare",
+                                 "DATA",
+                                 "Score a linear, a kernel and a network model on the same folds.\n"
+                                 "houses.csv --target price --time-limit 60",
+                                 NULL,
+                                 run,
+                                 STUDY_FLAGS};

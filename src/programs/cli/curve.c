@@ -33,7 +33,7 @@ static void run(const arguments *args)
     bendfit_model *model = smooth ? smoothed : kinked;
     save_model(context, model, set->plan, output);
 
-    g_autoptr(json_t) description = describe_model(context, model);
+    g_autoptr(json_t) description = describe_model(args, context, model);
     if (smooth)
         put_number(description, "max_error_with_kinks", bendfit_report_number(kinked, "max_error"));
     put_number(description, "seconds", seconds);
@@ -50,6 +50,10 @@ static const GOptionEntry flags[] = {
     SWITCH_FLAG("smooth", &smooth, "swap in sigmoids, and refine them by training"),
     {0}};
 
-const command curve_command = {
-    "curve", "DATA", "Draw a piecewise-linear curve through samples, as hard sigmoids.",
-    flags,   run,    TABLE_FLAGS | COLUMN_FLAGS | MACHINE_FLAGS | JSON_FLAG | PLOT_FLAG};
+const command curve_command = {"curve",
+                               "DATA",
+                               "Draw a piecewise-linear curve through samples, as hard sigmoids.\n"
+                               "wave.csv --max-error 0.01 -o wave.json",
+                               flags,
+                               run,
+                               TABLE_FLAGS | COLUMN_FLAGS | MACHINE_FLAGS | JSON_FLAG | PLOT_FLAG};

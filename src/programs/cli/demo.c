@@ -171,6 +171,10 @@ static void run(const arguments *args)
 static const GOptionEntry flags[] = {
     COUNT_FLAG("draws", &draws, "draws of the noise and the starting weights (default: 100)"), {0}};
 
-const command demo_command = {
-    "demo", "",  "Run the bends experiment: how many units does a wave need?",
-    flags,  run, JSON_FLAG | CSV_FLAG | PLOT_FLAG};
+const command demo_command = {"demo",
+                              "",
+                              "Run the bends experiment: how many units does a wave need?\n"
+                              "--plot bends.svg",
+                              flags,
+                              run,
+                              JSON_FLAG | CSV_FLAG | PLOT_FLAG};

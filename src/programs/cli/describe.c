@@ -1,7 +1,7 @@
-/* A model in words and numbers. */
+/* All that a model knows of itself, as JSON or as the details of --verbose. */
 #include "cli/commands.h"
 
-enum { MOST_PRINTED_TERMS = 200 };
+enum { MOST_PRINTED_TERMS = 200, MOST_PRINTED_TARGETS = 8 };
 
 static char *describe_committee(const bendfit_model *model)
 {
@@ -39,8 +39,9 @@ json_t *facts_of(const bendfit_model *model, bendfit_list list)
     return facts;
 }
 
-static json_t *term_name(const bendfit_model *model, bendfit_shape shape, int64_t term)
+char *term_name(const bendfit_model *model, int64_t term)
 {
+    bendfit_shape shape = bendfit_model_shape(model);
     g_autoptr(GString) text = g_string_new(NULL);
     for (int64_t j = 0; j < shape.inputs; j++) {
         int factor = (int)bendfit_model_factor(model, term, j);
@@ -57,29 +58,37 @@ static json_t *term_name(const bendfit_model *model, bendfit_shape shape, int64_
         else
             g_string_append_printf(text, "bump %d of %s", factor, name);
     }
-    return json_string(text->len ? text->str : "intercept");
+    return g_strdup(text->len ? text->str : "intercept");
+}
+
+double *coefficients_of(bendfit_context *context, const bendfit_model *model)
+{
+    bendfit_shape shape = bendfit_model_shape(model);
+    double *values = g_new(double, shape.parameters);
+    check(context, bendfit_get_coefficients(context, model,
+                                            bendfit_into(values, shape.terms, shape.outputs)));
+    return values;
 }
 
 /* With several targets, each coefficient is a list. */
 static void add_coefficients(json_t *description, bendfit_context *context,
-                             const bendfit_model *model)
+                             const bendfit_model *model, bool all)
 {
     bendfit_shape shape = bendfit_model_shape(model);
-    g_autofree double *values = g_new(double, shape.parameters);
-    check(context, bendfit_get_coefficients(context, model,
-                                            bendfit_into(values, shape.terms, shape.outputs)));
+    g_autofree double *values = coefficients_of(context, model);
+    int64_t outputs = all ? shape.outputs : MIN(shape.outputs, MOST_PRINTED_TARGETS);
     json_t *terms = json_array(), *coefficients = json_array();
-    for (int64_t t = 0; t < shape.terms; t++) {
+    for (int64_t t = 0; t < (all ? shape.terms : MIN(shape.terms, MOST_PRINTED_TERMS)); t++) {
         const double *row = values + t * shape.outputs;
-        json_array_append_new(coefficients,
-                              shape.outputs > 1 ? number_list(row, shape.outputs) : number(*row));
-        json_array_append_new(terms, term_name(model, shape, t));
+        g_autofree char *name = term_name(model, t);
+        json_array_append_new(coefficients, outputs > 1 ? number_list(row, outputs) : number(*row));
+        json_array_append_new(terms, json_string(name));
     }
     json_object_set_new(description, "terms", terms);
     json_object_set_new(description, "coefficients", coefficients);
 }
 
-json_t *describe_model(bendfit_context *context, const bendfit_model *model)
+json_t *describe_model(const arguments *args, bendfit_context *context, const bendfit_model *model)
 {
     bendfit_shape shape = bendfit_model_shape(model);
     g_autofree char *text = describe_shape(model);
@@ -94,15 +103,14 @@ json_t *describe_model(bendfit_context *context, const bendfit_model *model)
     }
     json_object_update_new(description, facts_of(model, BENDFIT_REPORT));
     if (shape.basis)
-        add_coefficients(description, context, model);
+        add_coefficients(description, context, model, args->json);
     return description;
 }
 
-static void print_coefficients(const json_t *terms, const json_t *coefficients)
+static void print_coefficients(bendfit_shape shape, const json_t *terms, const json_t *coefficients)
 {
-    if (terms)
-        printf("\ncoefficients:\n");
-    for (size_t t = 0; t < MIN(json_array_size(terms), MOST_PRINTED_TERMS); t++) {
+    printf("\ncoefficients:\n");
+    for (size_t t = 0; t < json_array_size(terms); t++) {
         g_autofree char *name = printable(json_string_value(json_array_get(terms, t)));
         const json_t *value = json_array_get(coefficients, t);
         printf("%-23s", name);
@@ -111,27 +119,43 @@ static void print_coefficients(const json_t *terms, const json_t *coefficients)
                    json_number_value(json_is_array(value) ? json_array_get(value, k) : value));
         putchar('\n');
     }
-    if (json_array_size(terms) > MOST_PRINTED_TERMS)
+    if (shape.terms > MOST_PRINTED_TERMS || shape.outputs > MOST_PRINTED_TARGETS)
         printf("(and more, which --json lists)\n");
 }
 
-/* People get errors as roots, and nothing that says nothing. */
+/* The short report's words for the kinds of rows. */
+static char *in_plain_words(const char *name)
+{
+    GString *text = g_string_new(name);
+    g_string_replace(text, "validation", "held-out", 1);
+    if (strcmp(name, "train") == 0 || g_str_has_prefix(name, "train_"))
+        g_string_replace(text, "train", "training", 1);
+    g_string_replace(text, "_mse", "_rmse", 1);
+    return g_string_free(text, FALSE);
+}
+
+/* People get errors as roots, each once, and nothing that says nothing. */
 static json_t *for_people(json_t *description)
 {
-    static const char *const hidden[] = {"family", "hidden",       "activation",
-                                         "terms",  "coefficients", NULL};
+    static const char *const hidden[] = {"family",       "hidden",    "activation", "terms",
+                                         "coefficients", "automatic", NULL};
     static const char *const dull_at_zero[] = {"epochs", "updates", "l2", NULL};
-    json_t *shown = json_object(), *value = NULL;
+    json_t *shown = json_object(), *value = NULL, *errors = json_object_get(description, "errors");
     const char *key = NULL;
     json_object_foreach (description, key, value) {
-        g_autofree char *root = g_strdup_printf("%.*srmse", (int)MAX(3, strlen(key)) - 3, key);
+        g_autofree char *label = in_plain_words(key);
         if (g_str_has_suffix(key, "_mse")) {
-            if (!json_object_get(description, "errors"))
-                put_number(shown, root, sqrt(json_number_value(value)));
-        } else if (!g_strv_contains(hidden, key) &&
+            if (!errors || !g_regex_match_simple("(train|validation|test)_mse", key, 0, 0))
+                put_number(shown, label, sqrt(json_number_value(value)));
+        } else if (!g_strv_contains(hidden, key) && !json_is_null(value) &&
                    !(g_strv_contains(dull_at_zero, key) && json_number_value(value) == 0)) {
-            json_object_set(shown, key, value);
+            json_object_set(shown, label, value);
         }
+    }
+    for (size_t i = 0; i < json_array_size(errors); i++) {
+        json_t *row = json_array_get(errors, i);
+        g_autofree char *kind = in_plain_words(json_string_value(json_object_get(row, "on")));
+        put_text(row, "on", kind);
     }
     return shown;
 }
@@ -148,30 +172,12 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
     json_t *trials = json_array();
     const bendfit_fact *fact = NULL;
     for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_TRIALS, i)); i++)
-        json_array_append_new(trials, json_pack("{ss so}", "candidate", fact->name,
-                                                "held-out rmse of one network",
-                                                number(sqrt(fact->number))));
+        json_array_append_new(trials,
+                              json_pack("{ss so}", "candidate", fact->name,
+                                        "held-out rmse of one member", number(sqrt(fact->number))));
     json_object_set_new(shown, "trials", trials);
     print_report(stdout, shown);
-    print_coefficients(json_object_get(description, "terms"),
-                       json_object_get(description, "coefficients"));
-    for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_FINDINGS, i)); i++) {
-        g_autofree char *text = printable(fact->text ? fact->text : fact->name);
-        printf("\n%s\n", text);
-    }
-}
-
-double rmse_standard_error(const bendfit_score *score)
-{
-    return score->held_out_mse == 0 ? 0 : score->standard_error / (2 * sqrt(score->held_out_mse));
-}
-
-void put_score(json_t *row, const bendfit_score *score)
-{
-    put_number(row, "parameters", round(score->parameters));
-    put_number(row, "train_rmse", sqrt(score->train_mse));
-    put_number(row, "held_out_rmse", sqrt(score->held_out_mse));
-    put_number(row, "standard_error", rmse_standard_error(score));
-    put_number(row, "updates", round(score->updates));
-    put_number(row, "seconds", score->seconds);
+    if (bendfit_model_shape(model).basis)
+        print_coefficients(bendfit_model_shape(model), json_object_get(description, "terms"),
+                           json_object_get(description, "coefficients"));
 }

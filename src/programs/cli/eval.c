@@ -24,7 +24,8 @@ static void run(const arguments *args)
         put_text(result, "weights", field_at(set->plan, plan_find(set->plan, WEIGHT))->name);
     put_errors(result, &overall);
     json_t *targets = json_array();
-    for (int64_t k = 0; k < data->y.columns; k++) {
+    int64_t listed = args->json || args->csv ? data->y.columns : MIN(data->y.columns, VERBOSE_ROWS);
+    for (int64_t k = 0; k < listed; k++) {
         json_t *row = add_row(targets);
         put_text(row, "target", data->output_names[k]);
         put_errors(row, &each[k]);
@@ -33,8 +34,14 @@ static void run(const arguments *args)
     }
     json_object_set_new(result, "targets", targets);
     print_result(args, result, "targets");
+    if (listed < data->y.columns)
+        say(args, "(and more, which --csv lists)");
 }
 
-const command eval_command = {
-    "eval", "MODEL DATA", "Print a model's errors on a table.",
-    NULL,   run,          TABLE_FLAGS | MACHINE_FLAGS | JSON_FLAG | CSV_FLAG};
+const command eval_command = {"eval",
+                              "MODEL DATA",
+                              "Print a model's errors on a table.\n"
+                              "model.json test.csv",
+                              NULL,
+                              run,
+                              TABLE_FLAGS | MACHINE_FLAGS | JSON_FLAG | CSV_FLAG};

@@ -50,5 +50,10 @@ static const GOptionEntry flags[] = {
               "the start of the exported names (default: the file's name)"),
     {0}};
 
-const command export_command = {
-    "export", "MODEL", "Write a model as C, Fortran or ONNX that needs no library.", flags, run, 0};
+const command export_command = {"export",
+                                "MODEL",
+                                "Write a model as C, Fortran or ONNX that needs no library.\n"
+                                "model.json -o model.c",
+                                flags,
+                                run,
+                                0};

@@ -55,7 +55,7 @@ dataset *read_for_model(const arguments *args, const bendfit_model *model, const
     return with_windows(read_by_plan(args, p, path));
 }
 
-static char *logarithm_names(const plan *p)
+char *logarithm_names(const plan *p)
 {
     GString *list = g_string_new(NULL);
     g_auto(GStrv) lags = p->lags && field_at(p, 0)->logarithm ? plan_input_names(p) : NULL;

@@ -9,11 +9,6 @@ enum {
     MOST_PROFILES = 6
 };
 
-static double at(const bendfit_matrix *m, int64_t row, int64_t column)
-{
-    return m->data[row * m->row_stride + column * m->column_stride];
-}
-
 /* The value at this fraction of the column's training range. */
 static double within(const bendfit_column *column, double fraction)
 {
@@ -98,7 +93,8 @@ void draw_curve(figure *f, const char *title, bendfit_context *context, const be
     panel *p = along_input(f, title, model, 0);
     trace *dots = data ? add_trace(p, "data", DOTS) : NULL;
     for (int64_t i = 0; data && i < data->x.rows; i++)
-        add_point(dots, at(&data->x, i, 0), at(&data->y, i, 0));
+        if (weight_at(data, i) > 0)
+            add_point(dots, cell_at(&data->x, i, 0), cell_at(&data->y, i, 0));
     trace_along(add_trace(p, "fit", LINE), context, model, 0, CURVE_POINTS);
     if (bendfit_model_shape(model).layers == 1)
         draw_bends(p, model);
@@ -123,7 +119,9 @@ static void draw_residuals(figure *f, bendfit_context *context, const bendfit_mo
         both->log_x = both->log_y = misses->log_x = misses->log_y = target->logarithm;
         trace *pairs = add_trace(both, NULL, DOTS), *residuals = add_trace(misses, NULL, DOTS);
         for (int64_t i = 0; i < x.rows; i++) {
-            double value = at(&data->y, i * stride, k), guess = y[i * outputs + k];
+            if (weight_at(data, i * stride) == 0)
+                continue;
+            double value = cell_at(&data->y, i * stride, k), guess = y[i * outputs + k];
             add_point(pairs, value, guess);
             add_point(residuals, guess, target->logarithm ? value / guess : value - guess);
         }
@@ -147,10 +145,11 @@ static void draw_history(figure *f, const bendfit_model *model)
                                                               : "Learning curve",
                   "epoch", "mean square error, scaled");
     p->log_x = p->log_y = true;
-    for (int column = 1; column < (isnan(at(&history, history.rows - 1, 2)) ? 2 : 3); column++) {
+    for (int column = 1; column < (isnan(cell_at(&history, history.rows - 1, 2)) ? 2 : 3);
+         column++) {
         trace *t = add_trace(p, column == 1 ? "training" : "validation", LINE);
         for (int64_t i = 0; i < history.rows; i++)
-            add_point(t, at(&history, i, 0), at(&history, i, column));
+            add_point(t, cell_at(&history, i, 0), cell_at(&history, i, column));
     }
 }
 

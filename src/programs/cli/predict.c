@@ -150,6 +150,10 @@ static const GOptionEntry flags[] = {
                 "add bounds that hold the target with this probability, such as 0.95"),
     {0}};
 
-const command predict_command = {
-    "predict", "MODEL DATA", "Write a prediction for each row, as CSV.",
-    flags,     run,          TABLE_FLAGS | MACHINE_FLAGS};
+const command predict_command = {"predict",
+                                 "MODEL DATA",
+                                 "Write a prediction for each row, as CSV.\n"
+                                 "model.json new.csv --interval 0.95 -o predicted.csv",
+                                 flags,
+                                 run,
+                                 TABLE_FLAGS | MACHINE_FLAGS};

@@ -80,21 +80,24 @@ static char *label_of(const grid *g, int point, int skipped)
     return g_string_free(label, FALSE);
 }
 
-static json_t *score_points(bendfit_context *context, grid *g, const bendfit_data *data, int folds)
+/* Afterwards the grid has only the points that were finished. */
+static json_t *score_points(const arguments *args, bendfit_context *context, grid *g,
+                            const dataset *set, GPtrArray *unfinished)
 {
     json_t *rows = json_array();
     for (int point = 0; point < g->points; point++) {
         bendfit_score *score = &g->scores[point];
         set_point(context, g, point);
         progress_part("sweep", (double)point / g->points, 1.0 / g->points);
-        bendfit_status status = bendfit_cross_validate(context, data, folds, score);
-        g_autofree char *label = label_of(g, point, -1);
-        if (interrupted()) {
-            note("Interrupted: these are the points that were finished.");
+        bendfit_status status = BENDFIT_OK;
+        if (!cross_validate(args, context, set, score, &status)) {
+            for (int later = point; later < g->points; later++)
+                g_ptr_array_add(unfinished, label_of(g, later, -1));
             g->points = point;
             break;
         }
         if (status == BENDFIT_ERROR_DIVERGED) {
+            g_autofree char *label = label_of(g, point, -1);
             note("At %s: %s.", label, bendfit_error(context));
             *score = (bendfit_score){NAN, NAN, NAN, NAN, NAN, NAN};
         } else {
@@ -179,10 +182,20 @@ static void name_best(json_t *result, const grid *g)
     put_text(result, "smallest_at_the_floor", smallest);
 }
 
+static void say_best(const arguments *args, const json_t *result)
+{
+    const char *least = json_string_value(json_object_get(result, "least_error"));
+    const char *smallest = json_string_value(json_object_get(result, "smallest_at_the_floor"));
+    if (least)
+        say(args, "The least held-out error: %s.", least);
+    if (smallest)
+        say(args, "The smallest within one standard error (±) of it: %s.", smallest);
+}
+
 static void run(const arguments *args)
 {
     grid g = read_grid(args);
-    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) set = begin_study(args);
     g_autoptr(bendfit_context) context = context_for(args, set->plan, g.names);
     if (choose_solver(args))
         check(context, bendfit_set(context, "solver", choose_solver(args)));
@@ -190,10 +203,12 @@ static void run(const arguments *args)
         json_pack("{ss* si}", "solver", bendfit_get(context, "solver"), "folds", args->folds);
     for (int point = 0; point < g.points; point++) /* a bad value is refused before any work */
         set_point(context, &g, point);
-    progress_attach(context);
-    json_object_set_new(result, "points", score_points(context, &g, &set->data, args->folds));
+    g_autoptr(GPtrArray) unfinished = new_list();
+    json_object_set_new(result, "points", score_points(args, context, &g, set, unfinished));
     name_best(result, &g);
-    print_result(args, result, "points");
+    print_study(args, set, result, "points", unfinished);
+    if (!args->json && !args->csv)
+        say_best(args, result);
     if (args->plot)
         draw(args->plot, &g);
     for (int axis = 0; axis < g.axes; axis++)
@@ -202,5 +217,10 @@ static void run(const arguments *args)
 }
 
 const command sweep_command = {
-    "sweep", "DATA", "Error and time for lists of values, as in --hidden 1,3,10,30.",
-    NULL,    run,    STUDY_FLAGS};
+    "sweep",
+    "DATA",
+    "Error and time for lists of values, as in --hidden 1,3,10,30.\n"
+    "data.csv --hidden 1,3,10,30 --activation tanh,relu --plot width.svg",
+    NULL,
+    run,
+    STUDY_FLAGS};

@@ -44,9 +44,21 @@ static const struct {
     GOptionEntry entries[2];
 } LONE_ENTRIES[] = {
     {FOLDS_FLAG, {COUNT_FLAG("folds", &given.folds, "cross-validation folds (default: 5)")}},
+    {VERBOSE_FLAG, {SWITCH_FLAG("verbose", &given.verbose, "print the details too")}},
     {JSON_FLAG, {SWITCH_FLAG("json", &given.json, "print one JSON object")}},
     {CSV_FLAG, {SWITCH_FLAG("csv", &given.csv, "print the table as CSV")}},
     {PLOT_FLAG, {TEXT_FLAG("plot", 0, &given.plot, "FILE.svg", "draw a picture")}},
+};
+
+/* Each heading stands above the flag that it names, and covers those up to the next heading. */
+static const char *const HEADINGS[][2] = {
+    {"target", "Columns"},
+    {"model", "The model"},
+    {"solver", "Training"},
+    {"validation", "Held-out rows and committees"},
+    {"time-limit", "The run"},
+    {"threads", "The run"},
+    {"separator", "Reading the file"},
 };
 
 int option_index(const char *name)
@@ -80,6 +92,9 @@ static void add_library_entries(GArray *all, int groups)
                                        g_intern_string(option.values), g_intern_string(help));
         if (is_switch)
             entry = (GOptionEntry)SWITCH_FLAG(entry.long_name, &switched_off[i], entry.description);
+        if (i == option_index("time-limit") && groups & FOLDS_FLAG)
+            entry.description =
+                "seconds for the whole command, which then prints what was finished";
         if (i == option_index("log")) /* it names columns, as the column flags do */
             entry = (GOptionEntry)LIST_FLAG(entry.long_name, &given.columns.logarithms,
                                             entry.arg_description, entry.description);
@@ -113,16 +128,40 @@ static char *suggest_flag(const GArray *entries, const GError *error)
     return g_strdup_printf("the nearest is --%s; ", names[nearest]);
 }
 
-/* GLib's own help puts every description after the longest flag, far off the screen. */
-static void print_flags(const GArray *entries, const char *format)
+static int summary_length(const command *c)
 {
+    return (int)strcspn(c->help, "\n");
+}
+
+/* The heading that this flag stands under, given that of the flag before it. */
+static const char *heading_of(const command *c, const char *flag, const char *before)
+{
+    for (const GOptionEntry *own = c->flags; own && own->long_name; own++)
+        if (strcmp(own->long_name, flag) == 0)
+            return before;
+    for (size_t i = 0; i < G_N_ELEMENTS(HEADINGS); i++)
+        if (strcmp(HEADINGS[i][0], flag) == 0)
+            return HEADINGS[i][1];
+    return before;
+}
+
+/* GLib's own help puts every description after the longest flag, far off the screen. */
+static void print_help(const char *program, const command *c, const GArray *entries, bool manual)
+{
+    const char *example = c->help + summary_length(c), *heading = "The command", *printed = "";
+    printf("%.*s\n", summary_length(c), c->help);
+    if (*example)
+        printf("%sExample: %s %s %s\n", manual ? ".PP\n" : "\n", program, c->name, example + 1);
     for (unsigned i = 0; i < entries->len; i++) {
         const GOptionEntry *e = &g_array_index(entries, GOptionEntry, i);
+        heading = heading_of(c, e->long_name, heading);
+        if (strcmp(heading, printed) != 0)
+            printf(manual ? ".SS %s\n" : "\n%s:\n", printed = heading);
         g_autofree char *letter =
             e->short_name ? g_strdup_printf("-%c, ", e->short_name) : g_strdup("");
         g_autofree char *flag =
             g_strchomp(g_strconcat(letter, "--", e->long_name, " ", e->arg_description, NULL));
-        if (*format == 'm')
+        if (manual)
             printf(".TP\n.B %s\n%s\n", flag, e->description);
         else
             printf(strlen(flag) < 24 ? "  %-24s%s\n" : "  %s\n                          %s\n", flag,
@@ -146,8 +185,8 @@ static void parse(const char *program, const command *c, int argc, char **argv)
         die(EXIT_USAGE, "%s; %ssee %s %s --help", error->message, suggest_flag(entries, error),
             program, c->name);
     if (help) {
-        printf("Usage: %s %s %s [FLAGS]\n\n%s\n\n", program, c->name, c->operands, c->summary);
-        print_flags(entries, "help");
+        printf("Usage: %s %s %s [FLAGS]\n\n", program, c->name, c->operands);
+        print_help(program, c, entries, false);
         output_close(stdout);
         exit(0);
     }
@@ -181,8 +220,8 @@ static void print_overview(FILE *out, const char *program, const char *summary,
 {
     fprintf(out, "Usage: %s COMMAND [FLAGS]\n\n%s\n\n", program, summary);
     for (; *commands; commands++)
-        fprintf(out, "  %-9s%-13s %s\n", (*commands)->name, (*commands)->operands,
-                (*commands)->summary);
+        fprintf(out, "  %-9s%-13s %.*s\n", (*commands)->name, (*commands)->operands,
+                summary_length(*commands), (*commands)->help);
     fprintf(out, "\nSee also: %s COMMAND --help, %s --version\n", program, program);
 }
 
@@ -193,8 +232,8 @@ static void print_manual(const char *program, const char *summary, const command
         program, bendfit_version(), program, summary, program);
     for (; *commands; commands++) {
         g_autoptr(GArray) entries = entries_of(*commands);
-        printf(".SH %s %s\n%s\n", (*commands)->name, (*commands)->operands, (*commands)->summary);
-        print_flags(entries, "man");
+        printf(".SH %s %s\n", (*commands)->name, (*commands)->operands);
+        print_help(program, *commands, entries, true);
     }
     printf(".SH EXIT STATUS\n0 for success, 1 for bad data or a failed fit, 2 for bad usage.\n");
 }

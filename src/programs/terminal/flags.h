@@ -16,8 +16,9 @@ enum {
     CSV_FLAG = 32,
     PLOT_FLAG = 64,
     FOLDS_FLAG = 128,
-    STUDY_FLAGS =
-        TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG | FOLDS_FLAG,
+    VERBOSE_FLAG = 256,
+    STUDY_FLAGS = TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG |
+                  FOLDS_FLAG | VERBOSE_FLAG,
 };
 
 enum { MAX_OPTIONS = 64 };
@@ -40,14 +41,15 @@ typedef struct arguments {
     table_flags table;
     column_flags columns;
     char *options[MAX_OPTIONS]; /* by the library's index; null if not given */
-    gboolean json, csv;
+    gboolean json, csv, verbose;
     char *plot;
     int folds;
 } arguments;
 
 typedef struct command {
-    const char *name, *operands, *summary; /* operands: a word for each, [OPTIONAL] in brackets */
-    const GOptionEntry *flags;             /* its own; may be null */
+    const char *name, *operands; /* operands: a word for each, [OPTIONAL] in brackets */
+    const char *help;            /* a line that sums it up; then perhaps one of sample arguments */
+    const GOptionEntry *flags;   /* its own; may be null */
     void (*run)(const arguments *args);
     int groups;
 } command;

@@ -2,9 +2,12 @@
 
 #include "terminal/message.h"
 #include "terminal/progress.h"
+#include "terminal/words.h"
 
 #include <csv.h>
 #include <math.h>
+
+enum { LABEL_WIDTH = 23 };
 
 json_t *number(double value)
 {
@@ -56,7 +59,7 @@ static char *as_text(const json_t *value, int digits)
     if (json_is_integer(value))
         return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     if (json_is_real(value))
-        return g_strdup_printf("%.*g", digits, json_real_value(value));
+        return plain_number(json_real_value(value), digits);
     if (json_is_boolean(value))
         return g_strdup(json_is_true(value) ? "yes" : "no");
     if (!json_is_array(value))
@@ -81,9 +84,32 @@ static void append_cell(GString *line, const char *text, long width, bool left)
                            left ? gap : 0, "");
 }
 
-static void print_table(FILE *out, const json_t *rows)
+void drop_empty_columns(json_t *rows)
+{
+    g_autoptr(json_t) columns = json_copy(json_array_get(rows, 0));
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (columns, key, value) {
+        bool empty = true;
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            empty &= json_is_null(json_object_get(json_array_get(rows, i), key));
+        for (size_t i = 0; empty && i < json_array_size(rows); i++)
+            json_object_del(json_array_get(rows, i), key);
+    }
+}
+
+/* Words go to the left, and numbers to the right, even those that are given as text. */
+static bool is_words(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text && !g_ascii_isdigit(text[*text == '-']);
+}
+
+void print_table(FILE *out, const json_t *rows)
 {
     size_t count = json_array_size(rows);
+    if (count == 0)
+        return;
     g_autofree GString **lines = g_new(GString *, count + 1);
     for (size_t i = 0; i <= count; i++)
         lines[i] = g_string_new(NULL);
@@ -98,7 +124,7 @@ static void print_table(FILE *out, const json_t *rows)
             width = MAX(width, g_utf8_strlen(cells[i], -1));
         }
         for (size_t i = 0; i <= count; i++)
-            append_cell(lines[i], cells[i], width, json_is_string(first));
+            append_cell(lines[i], cells[i], width, is_words(first));
     }
     for (size_t i = 0; i <= count; i++) {
         g_autofree char *line = g_string_free(lines[i], FALSE);
@@ -112,6 +138,9 @@ void print_report(FILE *out, json_t *report)
     const char *key = NULL;
     json_t *value = NULL;
     bool in_list = true;
+    int width = LABEL_WIDTH;
+    json_object_foreach (report, key, value)
+        width = MAX(width, (int)strlen(key));
     json_object_foreach (report, key, value) {
         g_autofree char *label = as_label(key);
         if (json_is_object(value) || json_is_object(json_array_get(value, 0))) {
@@ -125,7 +154,7 @@ void print_report(FILE *out, json_t *report)
             in_list = false;
         } else if (!json_is_array(value) || json_array_size(value) > 0) {
             g_autofree char *text = as_text(value, 6);
-            fprintf(out, "%s%-23s %s\n", in_list ? "" : "\n", label, text);
+            fprintf(out, "%s%-*s %s\n", in_list ? "" : "\n", width, label, text);
             in_list = true;
         }
     }

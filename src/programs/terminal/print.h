@@ -21,6 +21,12 @@ void print_json(FILE *out, const json_t *value);
 /* A line for each member. An array of objects is a table, and an object is a section. */
 void print_report(FILE *out, json_t *report);
 
+/* Aligned text, with the members of the first row as columns; nothing if there are no rows. */
+void print_table(FILE *out, const json_t *rows);
+
+/* Removes the members that are null in every row. */
+void drop_empty_columns(json_t *rows);
+
 /* The columns are the members of the first row. */
 void print_csv(FILE *out, const json_t *rows);
 

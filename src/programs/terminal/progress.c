@@ -11,10 +11,10 @@ static const double QUIET_SECONDS = 0.3, REDRAW_SECONDS = 0.1;
 static volatile sig_atomic_t interrupt_seen;
 static struct {
     bool drawn;
-    double started, next;
+    double started, next, seconds;
     const char *label;
     double start, length;
-} bar = {.length = 1};
+} bar = {.length = 1, .seconds = INFINITY};
 
 double seconds_now(void)
 {
@@ -30,18 +30,35 @@ void progress_part(const char *label, double start, double length)
     bar.length = length;
 }
 
+static void start_clock(void)
+{
+    bool first = bar.started == 0;
+    bar.started = seconds_now();
+    if (first)
+        bar.next = isatty(STDERR_FILENO) ? bar.started + QUIET_SECONDS : INFINITY;
+}
+
+void progress_begin(const char *label, double seconds)
+{
+    start_clock();
+    bar.seconds = seconds;
+    progress_part(label, 0, 1);
+    if (label && !isinf(bar.next)) {
+        bar.next = bar.started;
+        progress_show(label, 0, NAN);
+    }
+}
+
 void progress_show(const char *label, double fraction, double loss)
 {
+    if (bar.started == 0)
+        start_clock();
     double now = seconds_now();
-    if (bar.started == 0) {
-        bar.started = now;
-        bar.next = isatty(STDERR_FILENO) ? now + QUIET_SECONDS : INFINITY;
-    }
     if (now < bar.next)
         return;
     bar.next = now + REDRAW_SECONDS;
     bar.drawn = true;
-    fraction = CLAMP(fraction, 0, 1);
+    fraction = fmin(1, fmax(fraction, (now - bar.started) / bar.seconds));
     fprintf(stderr, "\r\033[K%-12.12s [%-*.*s] %3.0f%%", label, BAR_WIDTH,
             (int)(fraction * BAR_WIDTH), "########################", 100 * fraction);
     if (fraction > 0.001)
@@ -63,7 +80,7 @@ static int on_progress(const bendfit_progress *progress, void *user)
     if (!isinf(bar.next))
         progress_show(bar.label ? bar.label : progress->stage,
                       bar.start + bar.length * progress->fraction, progress->loss);
-    return interrupt_seen;
+    return stop_wanted();
 }
 
 static void on_interrupt(int signal_number)
@@ -78,6 +95,11 @@ void progress_attach(bendfit_context *context)
     if (!interrupt_seen)
         sigaction(SIGINT, &action, NULL);
     bendfit_on_progress(context, on_progress, NULL);
+}
+
+bool stop_wanted(void)
+{
+    return interrupt_seen || seconds_now() - bar.started > bar.seconds;
 }
 
 bool interrupted(void)

@@ -37,7 +37,9 @@ char *list_briefly(const GPtrArray *list, size_t width)
 {
     GString *text = g_string_new(NULL);
     unsigned i = 0;
-    for (; i < list->len && (i == 0 || text->len + 2 + strlen(list->pdata[i]) <= width); i++)
+    for (; i < list->len && list->pdata[i] &&
+           (i == 0 || text->len + 2 + strlen(list->pdata[i]) <= width);
+         i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)list->pdata[i]);
     if (i < list->len)
         g_string_append_printf(text, " and %u more", list->len - i);

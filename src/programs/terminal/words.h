@@ -13,5 +13,6 @@ char *short_name(const char *name);
 GPtrArray *new_list(void);
 G_GNUC_PRINTF(2, 3) void add_item(GPtrArray *list, const char *format, ...);
 
-/* "a, b and 7 more": the first item, and as many others as fit in this width. */
+/* "a, b and 7 more": the first item, and as many others as fit in this width. Null items at the
+ * end are only counted. */
 char *list_briefly(const GPtrArray *list, size_t width);
