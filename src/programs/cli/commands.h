@@ -69,7 +69,7 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
 /* summary.c */
 
 /* A line of the report; a note, if standard output is taken by JSON or CSV. */
-G_GNUC_PRINTF(2, 3) void say(const arguments *args, const char *format, ...);
+#define say(args, ...) print_line((args)->json || (args)->csv ? stderr : stdout, __VA_ARGS__)
 
 /* By the time limit or by Ctrl-C. */
 bool was_stopped(const bendfit_model *model);

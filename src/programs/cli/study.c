@@ -107,7 +107,7 @@ void print_study(const arguments *args, const dataset *set, json_t *result, cons
     put_wild_values(result, set, look);
     if (args->json || args->csv)
         print_result(args, result, member);
-    else
+    else if (json_array_size(json_object_get(result, member)) > 0)
         print_for_people(args, set, result, json_object_get(result, member));
     say_wild_values(args, set, look);
     if (unfinished->len)

@@ -3,17 +3,6 @@
 
 enum { NAMES_WIDTH = 50, LINE_WIDTH = 100, MOST_TERMS = 20, MOST_EQUATIONS = 2 };
 
-void say(const arguments *args, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_autofree char *safe = printable(text);
-    progress_clear();
-    fprintf(args->json || args->csv ? stderr : stdout, "%s\n", safe);
-}
-
 bool was_stopped(const bendfit_model *model)
 {
     const char *stop = bendfit_report_text(model, "stop");

@@ -38,7 +38,7 @@ bool set_error(GError **error, int status, const char *format, ...)
     return false;
 }
 
-void note(const char *format, ...)
+void print_line(FILE *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -46,7 +46,7 @@ void note(const char *format, ...)
     va_end(arguments);
     g_autofree char *safe = printable(text);
     progress_clear();
-    fprintf(stderr, "%s\n", safe);
+    fprintf(out, "%s\n", safe);
 }
 
 void check(const bendfit_context *context, bendfit_status status)

@@ -18,7 +18,9 @@ G_GNUC_PRINTF(3, 4) bool set_error(GError **error, int status, const char *forma
 #define fail_at(error, file, line, format, ...) \
     fail(error, "%s, line %" PRId64 ": " format, file, line, ##__VA_ARGS__)
 
-G_GNUC_PRINTF(1, 2) void note(const char *format, ...);
+/* It takes the place of the progress bar, and spells out control characters. */
+G_GNUC_PRINTF(2, 3) void print_line(FILE *out, const char *format, ...);
+#define note(...) print_line(stderr, __VA_ARGS__)
 #define die(status, ...) (note("error: " __VA_ARGS__), exit(status))
 
 /* Ends the program on an error. */
