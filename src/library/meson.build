@@ -1,10 +1,11 @@
 subdir('simd')
 
 library_sources = files(
-  'base/crew.c', 'base/error.c', 'base/job.c', 'base/json.c', 'base/matrix.c', 'base/pool.c',
-  'base/processes.c', 'base/random.c', 'base/text.c',
+  'base/crew.c', 'base/error.c', 'base/job.c', 'base/json.c', 'base/matrix.c', 'base/meter.c',
+  'base/pool.c', 'base/processes.c', 'base/random.c', 'base/text.c',
   'simd/dispatch.c',
-  'linalg/blas.c', 'linalg/lapack.c', 'linalg/least_squares.c', 'linalg/runtime.c',
+  'linalg/blas.c', 'linalg/lapack.c', 'linalg/least_squares.c', 'linalg/reduction.c',
+  'linalg/runtime.c', 'linalg/salvage.c', 'linalg/shortest.c', 'linalg/triangle.c',
   'optim/adam.c', 'optim/gauss_newton.c', 'optim/lbfgs.c', 'optim/lm.c', 'optim/penalty.c',
   'optim/sgd.c', 'optim/solvers.c',
   'engine/feed.c', 'engine/gradient.c', 'engine/loss.c', 'engine/network.c', 'engine/pass.c',

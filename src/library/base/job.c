@@ -22,11 +22,23 @@ void bf_poll(const bf_job *job, bendfit_progress progress)
     if (!watch->callback || job->silent)
         return;
     progress.stage = watch->stage;
-    progress.fraction = watch->stage_start + watch->stage_length * progress.fraction;
+    double of_stage = job->before + (1 - job->before - job->after) * progress.fraction;
+    progress.fraction =
+        fmax(watch->shown.fraction, watch->stage_start + watch->stage_length * of_stage);
     if (watch->time_limit > 0)
         progress.fraction = fmin(1, fmax(progress.fraction, progress.seconds / watch->time_limit));
+    watch->shown = progress;
     if (watch->callback(&progress, watch->user))
         atomic_store(&watch->wanted, BF_STOP_CANCELLED);
+}
+
+void bf_poll_within(const bf_job *job, double fraction)
+{
+    bendfit_progress progress = {.loss = NAN};
+    if (!job->silent && job->watch->shown.stage == job->watch->stage)
+        progress = job->watch->shown;
+    progress.fraction = fraction;
+    bf_poll(job, progress);
 }
 
 void bf_begin_stage(const bf_job *job, const char *stage, double end)
@@ -80,8 +92,14 @@ void bf_job_each(const bf_job *job, int64_t count, bf_job_task *task, void *argu
     }
     bf_watch *watch = job->watch;
     double start = watch->stage_start, length = watch->stage_length;
-    side_by_side all = {
-        job, task, argument, start, length / (double)count, PTHREAD_MUTEX_INITIALIZER};
+    bf_job whole = *job;
+    whole.before = whole.after = 0;
+    side_by_side all = {&whole,
+                        task,
+                        argument,
+                        start + length * job->before,
+                        length * (1 - job->before - job->after) / (double)count,
+                        PTHREAD_MUTEX_INITIALIZER};
     bf_crew_each_long(job->crew, count, run_task, keep_watching, &all);
     watch->stage_start = start;
     watch->stage_length = length;

@@ -24,6 +24,7 @@ typedef struct bf_watch {
     /* The present stage, and the part of the whole that it takes. */
     const char *stage;
     double stage_start, stage_length;
+    bendfit_progress shown; /* by the last call back */
 } bf_watch;
 
 typedef struct bf_job {
@@ -33,7 +34,22 @@ typedef struct bf_job {
     struct bf_processes *processes; /* null for a single process */
     bf_watch *watch;
     bool silent; /* not on the calling thread, so it may not call back */
+    /* The fractions of the stage that come before and after this job. */
+    double before, after;
 } bf_job;
+
+/* Multiply-adds between looks at the clock: a few milliseconds. */
+#define BF_POLL_WORK INT64_C(100000000)
+
+/* The same job, for the work between these fractions of it. */
+static inline bf_job bf_job_between(const bf_job *job, double from, double to)
+{
+    bf_job part = *job;
+    double length = 1 - job->before - job->after;
+    part.before += length * from;
+    part.after += length * (1 - to);
+    return part;
+}
 
 double bf_seconds(void);
 
@@ -43,8 +59,11 @@ static inline bool bf_watched(const bf_job *job)
     return job->watch->callback || job->watch->time_limit > 0;
 }
 
-/* Reports progress through the present stage, and looks at the clock. */
+/* Reports progress through the job, and looks at the clock. The fraction shown never falls. */
 void bf_poll(const bf_job *job, bendfit_progress progress);
+
+/* The same from inside a long step, which leaves the counts and the loss as they were. */
+void bf_poll_within(const bf_job *job, double fraction);
 
 /* Begins a stage that ends at this fraction of the whole call. */
 void bf_begin_stage(const bf_job *job, const char *stage, double end);
