@@ -41,7 +41,7 @@ X(VALIDATION, "validation", NUMBER(0, 0.95), BF_ANY, "chosen by auto; else 0", "
 X(SPLIT, "split", CHOICE(split_name), BF_ANY, "random", "which rows are held out") \
 X(PATIENCE, "patience", INTEGER(1, 1e12), BF_NETWORK, "none", "stop after this many epochs without a better validation error") \
 X(MEMBERS, "members", INTEGER(1, 4096), BF_NETWORK, "chosen by auto; else 1", "networks in a committee, whose mean is the model") \
-X(TIME_LIMIT, "time-limit", NUMBER(1e-9, 1e12), BF_NETWORK | BF_KERNEL, "none", "seconds, after which the best model so far is returned") \
+X(TIME_LIMIT, "time-limit", NUMBER(1e-9, 1e12), BF_ANY, "none", "seconds, after which the best model so far is returned") \
 X(SEED, "seed", INTEGER(0, 9e15), BF_ANY, "1", "the source of all randomness") \
 X(THREADS, "threads", INTEGER(1, 4096), BF_ANY, "all", "the most threads to use; the result does not depend on it") \
 X(INSTRUCTIONS, "instructions", CHOICE(bf_instructions_name), BF_ANY, "the best there is", "the instruction set of bendfit's own kernels")

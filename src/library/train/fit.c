@@ -28,11 +28,15 @@ static bool hold_out(bf_fit *fit)
     if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "option \"patience\" needs validation rows; set \"validation\" too");
-    if (fraction == 0 && !automatic && bf_integer(options, BF_OPT_MEMBERS, 1) == 1)
+    double grouped = fit->data->groups != NULL; /* a process without rows may give none */
+    bf_sum(fit->job, &grouped, 1);
+    if (fraction == 0 && !automatic && bf_integer(options, BF_OPT_MEMBERS, 1) == 1 &&
+        (grouped == 0 || latest))
         return true;
     if (!bf_find_places(fit->job, fit->pool, &fit->samples, fit->data->groups, bf_seed(options),
                         latest, &fit->places))
         return false;
+    fit->places.grouped = grouped > 0;
     if (fraction == 0)
         return true;
     int64_t total = fit->places.total;

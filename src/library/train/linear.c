@@ -62,6 +62,7 @@ bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *row
 
 typedef struct refinement {
     const bf_fit *fit;
+    bf_meter meter;
     int64_t parts;
     long double *sums[BF_MAX_PARTS]; /* terms x outputs, then scratch */
 } refinement;
@@ -91,17 +92,27 @@ static void precise_terms(const bendfit_model *model, const bendfit_matrix *x, i
     }
 }
 
+/* For one row. Extended precision has no vectors. */
+static double precise_work(const bendfit_model *model)
+{
+    return 60 * (double)model->core.size;
+}
+
 static void sum_gradient(void *argument, int64_t part, int seat)
 {
-    (void)seat;
-    const refinement *r = argument;
+    refinement *r = argument;
     const bendfit_model *model = r->fit->model;
     const bf_linear *linear = bf_linear_of(&model->core);
     const bendfit_data *data = r->fit->data;
     long double *sums = r->sums[part], *all_terms = sums + model->core.size;
     const long double *terms = all_terms + !linear->basis.choice.intercept;
     bf_range range = bf_part(r->fit->split.train.count, r->parts, part);
-    for (int64_t i = range.first; i < range.first + range.count; i++) {
+    int64_t between_polls = 1 + (int64_t)(BF_POLL_WORK / precise_work(model));
+    for (int64_t i = range.first, end = i + range.count; i < end; i++) {
+        if ((i - range.first) % between_polls == 0 &&
+            !bf_may_work(&r->meter, seat,
+                         (double)bf_min(between_polls, end - i) * precise_work(model)))
+            return;
         int64_t row = bf_origin(&r->fit->samples, bf_row_number(&r->fit->split.train, i));
         precise_terms(model, &data->x, row, all_terms + linear->basis.count, all_terms);
         for (int64_t k = 0; k < model->outputs; k++) {
@@ -119,16 +130,22 @@ static void sum_gradient(void *argument, int64_t part, int seat)
     }
 }
 
-/* What to add to the parameters; null if refinement does not apply. */
-static double *refine(const bf_fit *fit, const bf_least_squares *problem)
+/* What to add to the parameters; null if refinement does not apply, or meets a stop. */
+static double *refine(const bf_job *job, const bf_fit *fit, const bf_least_squares *problem)
 {
     const bendfit_model *model = fit->model;
     const bf_linear *linear = bf_linear_of(&model->core);
     const bf_basis *basis = &linear->basis;
-    if (!fit->data || basis->choice.kind != BF_POLY ||
+    if (!fit->data || basis->choice.kind != BF_POLY || !problem->triangle.values ||
         !(problem->largest < WORST_REFINABLE * problem->smallest))
         return NULL;
-    refinement r = {fit, bf_light_parts(fit->split.train.count, model->core.size), {NULL}};
+    int64_t rows = fit->split.train.count;
+    double solving_work = 16 * (double)linear->terms * (double)linear->terms;
+    refinement r = {
+        fit,
+        {.job = job,
+         .total = (double)rows * precise_work(model) + (double)model->outputs * solving_work},
+        .parts = bf_light_parts(rows, model->core.size)};
     for (int64_t part = 0; part < r.parts; part++)
         r.sums[part] = bf_allocate(
             fit->pool, model->core.size + basis->count + basis->inputs * basis->functions,
@@ -137,8 +154,11 @@ static double *refine(const bf_fit *fit, const bf_least_squares *problem)
     double *correction = bf_doubles(fit->pool, model->core.size);
     if (!correction)
         return NULL;
-    bf_crew_each(fit->job->crew, r.parts, sum_gradient, &r);
+    bf_meter_each(&r.meter, r.parts, sum_gradient, &r);
     for (int64_t k = 0; k < model->outputs; k++) {
+        bf_may_work(&r.meter, 0, solving_work);
+        if (bf_cut_short(&r.meter))
+            return NULL;
         for (int64_t t = 0, at = k; t < linear->terms; t++, at += model->outputs) {
             bool penalised = t >= problem->free_terms && bf_rank(fit->job) == 0;
             long double sum = penalised ? -(long double)problem->ridge * model->core.theta[at] : 0;
@@ -154,6 +174,67 @@ static double *refine(const bf_fit *fit, const bf_least_squares *problem)
     return correction;
 }
 
+/* Adds the predictions for one fold, by a model like the fit's that has not seen it. False if that
+ * is cut short. */
+static bool predict_fold(const bf_job *job, const bf_fit *fit, int fold, uint32_t *index,
+                         bf_predictions *all)
+{
+    bf_local_pool pool = {.error = job->error};
+    int64_t total = fit->places.total, outputs = fit->model->outputs;
+    bf_split split =
+        bf_split_at(job, &pool, &fit->places, bf_part(total, BF_FOLDS, fold), (bf_range){0, total});
+    if (!bf_split_usable(&split))
+        return bf_ok(job->error);
+    bendfit_model *model = bf_model_like(job->error, fit->model);
+    bf_least_squares problem;
+    bool whole =
+        model &&
+        solve(job, &pool, model, bf_linear_of(&fit->model->core)->basis.choice,
+              &(design){.rows = &split.train}, bf_number(fit->options, BF_OPT_L2, 0), &problem) &&
+        !problem.cut_short;
+    const double *values =
+        whole ? bf_predict_rows(job, &pool, model, &split.held_out).values : NULL;
+    for (int64_t i = 0; values && i < split.held_out.count; i++) {
+        bf_copy(all->values + all->rows.count * outputs, values + i * outputs, outputs);
+        index[all->rows.count++] = (uint32_t)bf_row_number(&split.held_out, i);
+    }
+    bendfit_model_free(model);
+    return whole;
+}
+
+/* A row that is left out alone is still known by the rest of its group, so leverages would give far
+ * too narrow intervals. False if there is no fold to go by, as with a single group. */
+static bool calibrate_by_groups(const bf_job *job, const bf_fit *fit)
+{
+    uint32_t *index = bf_allocate(fit->pool, fit->samples.rows, sizeof *index);
+    bf_predictions all = {.values = bf_doubles(fit->pool, fit->samples.rows * fit->model->outputs)};
+    for (int fold = 0; all.values && fold < BF_FOLDS; fold++) {
+        bf_job part = bf_job_between(job, (double)fold / BF_FOLDS, (fold + 1.0) / BF_FOLDS);
+        bf_poll_within(&part, 0);
+        if (!predict_fold(&part, fit, fold, index, &all))
+            break;
+    }
+    all.rows = bf_rows_of(job, &fit->samples, index, all.rows.count);
+    return all.rows.weight > 0 && bf_report_held_out(fit, &all);
+}
+
+/* The automatic choice has folds of its own. */
+static bool needs_folds(const bf_fit *fit)
+{
+    return fit->places.grouped && fit->split.held_out.total == 0 && !bf_is_automatic(fit->options);
+}
+
+static void calibrate(const bf_job *job, const bf_fit *fit, bf_least_squares *problem)
+{
+    if (fit->split.held_out.total > 0 || problem->cut_short)
+        return;
+    if (needs_folds(fit) && (calibrate_by_groups(job, fit) || bf_stopped(job)))
+        return;
+    bf_fit own = *fit;
+    own.job = job;
+    bf_calibrate_by_leverage(&own, problem);
+}
+
 bool bf_fit_linear(const bf_fit *fit)
 {
     bendfit_model *model = fit->model;
@@ -162,14 +243,23 @@ bool bf_fit_linear(const bf_fit *fit)
     double l2 = bf_number(fit->options, BF_OPT_L2, 0);
     design source = {.rows = &fit->split.train};
     bf_least_squares problem;
-    if (!solve(fit->job, fit->pool, model, choice, &source, l2, &problem))
+    if (!bf_is_automatic(fit->options))
+        bf_begin_stage(fit->job, "fitting", 1);
+    double solved = needs_folds(fit) ? 0.1 : 0.7, refined = 1.2 * solved;
+    bf_job solving = bf_job_between(fit->job, 0, solved),
+           refining = bf_job_between(fit->job, solved, refined),
+           calibrating = bf_job_between(fit->job, refined, 1);
+    if (!solve(&solving, fit->pool, model, choice, &source, l2, &problem))
         return false;
-    const double *correction = refine(fit, &problem);
+    const double *correction = refine(&refining, fit, &problem);
     bf_find_coefficients(fit->job->error, model, correction);
     for (int64_t i = 0; correction && i < model->core.size; i++)
         model->core.theta[i] += correction[i];
-    model->report.solver = "dgelsd";
-    model->report.rank = (double)problem.rank;
-    return bf_ok(fit->job->error) &&
-           (fit->split.held_out.total > 0 || bf_calibrate_by_leverage(fit, &problem));
+    model->report.solver = problem.by_dgelsd && !problem.cut_short ? "dgelsd" : "qr";
+    model->report.rank = problem.cut_short ? NAN : (double)problem.rank;
+    if (bf_ok(fit->job->error))
+        calibrate(&calibrating, fit, &problem);
+    if (bf_stopped(fit->job))
+        model->report.stop = bf_stopped(fit->job);
+    return bf_ok(fit->job->error);
 }
