@@ -2,14 +2,21 @@
 
 #include "base/matrix.h"
 #include "linalg/blas.h"
+#include "linalg/triangle.h"
 
 #include <math.h>
 
 enum { BLOCK_LINES = 256, MAX_PARTS = 8 };
 static const double MAX_BYTES = 4e9;
 
+/* What one call of BLAS or LAPACK may take on, since nothing interrupts it: a factor of this order,
+ * or a product of so many multiply-adds. */
+enum { MAX_PLAIN_ORDER = 2048 };
+static const double MAX_PRODUCT = 4e9;
+
 struct bf_gauss_newton {
     bf_residuals *residuals;
+    bf_meter *meter;
     const double *theta;
     bool dual;
     int64_t order;      /* of the system */
@@ -58,13 +65,36 @@ bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
     return system;
 }
 
+/* How many lines of this work each go into one product. */
+static int64_t lines_at_once(double work)
+{
+    return (int64_t)fmax(BF_LANES, MAX_PRODUCT / work);
+}
+
 static void linearise(const bf_gauss_newton *system, int seat, bf_range rows, double *lines)
 {
+    const double entry_work = 20;
     bf_residuals *residuals = system->residuals;
     for (int64_t done = 0; done < rows.count; done += residuals->tile_rows) {
         bf_range tile = {rows.first + done, bf_min(residuals->tile_rows, rows.count - done)};
+        if (!bf_may_work(system->meter, seat,
+                         entry_work * (double)(tile.count * residuals->per_row * system->pitch)))
+            return;
         residuals->linearise(residuals, seat, system->theta, tile,
                              lines + done * residuals->per_row * system->pitch, system->pitch);
+    }
+}
+
+static void sum_lines(const bf_gauss_newton *system, int seat, int64_t part, int64_t lines)
+{
+    double each = (double)system->side * (double)system->side / 2;
+    for (int64_t done = 0; done < lines; done += lines_at_once(each)) {
+        int64_t count = bf_min(lines_at_once(each), lines - done);
+        if (bf_may_work(system->meter, seat, (double)count * each))
+            bf_add_column_gram(
+                system->side, count,
+                (bf_operand){system->lines[part] + done * system->pitch, system->pitch},
+                system->gram[part]);
     }
 }
 
@@ -73,11 +103,11 @@ static void sum_part(void *argument, int64_t part, int seat)
     const bf_gauss_newton *system = argument;
     bf_range rows = bf_part(system->residuals->rows, system->parts, part);
     bf_zero(system->gram[part], system->side * system->side);
-    for (int64_t done = 0; done < rows.count; done += system->block_rows) {
+    for (int64_t done = 0; done < rows.count && !bf_refused(system->meter);
+         done += system->block_rows) {
         bf_range block = {rows.first + done, bf_min(system->block_rows, rows.count - done)};
         linearise(system, seat, block, system->lines[part]);
-        bf_add_column_gram(system->side, block.count * system->residuals->per_row,
-                           (bf_operand){system->lines[part], system->pitch}, system->gram[part]);
+        sum_lines(system, seat, part, block.count * system->residuals->per_row);
     }
 }
 
@@ -85,8 +115,8 @@ static void form_primal(bf_gauss_newton *system)
 {
     const bf_job *job = system->residuals->job;
     int64_t side = system->side;
-    bf_crew_each(job->crew, system->parts, sum_part, system);
-    for (int64_t part = 1; part < system->parts; part++)
+    bf_meter_each(system->meter, system->parts, sum_part, system);
+    for (int64_t part = 1; part < system->parts && !bf_refused(system->meter); part++)
         for (int64_t i = 0; i < side; i++)
             for (int64_t j = 0; j <= i; j++)
                 system->gram[0][i * side + j] += system->gram[part][i * side + j];
@@ -96,17 +126,20 @@ static void form_primal(bf_gauss_newton *system)
 
 static int64_t dual_bands(const bf_gauss_newton *system)
 {
-    return bf_divide_up(system->order, BLOCK_LINES);
+    double longest = (double)system->order * (double)system->residuals->unknowns;
+    return bf_divide_up(system->order, bf_min(BLOCK_LINES, lines_at_once(longest)));
 }
 
 /* The longest rows of the triangle come first. */
 static void form_band(void *argument, int64_t band, int seat)
 {
-    (void)seat;
     const bf_gauss_newton *system = argument;
-    bf_row_gram(
-        system->order, system->residuals->unknowns, (bf_operand){system->lines[0], system->pitch},
-        bf_part(system->order, dual_bands(system), dual_bands(system) - 1 - band), system->gram[0]);
+    int64_t unknowns = system->residuals->unknowns;
+    bf_range rows = bf_part(system->order, dual_bands(system), dual_bands(system) - 1 - band);
+    if (bf_may_work(system->meter, seat,
+                    (double)((rows.first + rows.count) * rows.count * unknowns)))
+        bf_row_gram(system->order, unknowns, (bf_operand){system->lines[0], system->pitch}, rows,
+                    system->gram[0]);
 }
 
 static void form_dual(bf_gauss_newton *system)
@@ -114,15 +147,16 @@ static void form_dual(bf_gauss_newton *system)
     int64_t unknowns = system->residuals->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
     linearise(system, 0, (bf_range){0, system->block_rows}, system->lines[0]);
-    bf_crew_each(system->residuals->job->crew, dual_bands(system), form_band, system);
+    bf_meter_each(system->meter, dual_bands(system), form_band, system);
     for (int64_t i = 0; i < system->order; i++)
         system->work[i] = jacobian.data[i * system->pitch + unknowns];
     bf_product(1, unknowns, system->order, (bf_operand){system->work, 0}, jacobian,
                system->gradient, 0);
 }
 
-double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta)
+double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta)
 {
+    system->meter = meter;
     system->theta = theta;
     system->residuals->prepare(system->residuals, theta);
     if (system->dual)
@@ -149,6 +183,23 @@ static void solve_dual(bf_gauss_newton *system, const double *pull, double *step
         step[j] -= pull[j];
 }
 
+static bf_triangle factor_of(const bf_gauss_newton *system)
+{
+    return (bf_triangle){system->factor, system->order, system->order, system->order};
+}
+
+/* Every process factorises the same matrix, but any of them may meet a stop on its own. */
+static bool factorise(const bf_gauss_newton *system)
+{
+    if (system->order <= MAX_PLAIN_ORDER) {
+        bf_may_work(system->meter, 0, pow((double)system->order, 3) / 6);
+        return bf_cholesky(system->order, system->factor);
+    }
+    bf_triangle factor = factor_of(system);
+    bool found = bf_factorise_triangle(system->meter, &factor);
+    return !bf_cut_short(system->meter) && found;
+}
+
 double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double *pull,
                              double *step)
 {
@@ -157,7 +208,7 @@ double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double
         bf_copy(system->factor + i * order, system->gram[0] + i * system->side, i + 1);
         system->factor[i * order + i] += shift;
     }
-    if (!bf_cholesky(order, system->factor))
+    if (!factorise(system))
         return NAN;
     if (system->dual) {
         solve_dual(system, pull, step);
@@ -174,6 +225,12 @@ double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double
 
 double bf_gauss_newton_determined(bf_gauss_newton *system, double shift)
 {
+    if (system->order > MAX_PLAIN_ORDER) {
+        bf_triangle factor = factor_of(system);
+        double undetermined = bf_inverse_squares(system->meter, &factor, sqrt(shift));
+        bf_agree(system->meter->job);
+        return (double)system->order - undetermined;
+    }
     bf_cholesky_inverse_diagonal(system->order, system->factor, system->work);
     double trace = 0;
     for (int64_t i = 0; i < system->order; i++)

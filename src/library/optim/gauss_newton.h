@@ -5,6 +5,7 @@
  * residuals than unknowns; J is then smaller than J'J would be. */
 #pragma once
 
+#include "base/meter.h"
 #include "optim/objective.h"
 
 /* A loss that near theta is the mean square of `count` residuals, `per_row` to a row. They depend
@@ -28,8 +29,9 @@ typedef struct bf_gauss_newton bf_gauss_newton;
 /* Null, with an error that gives the bytes needed, if the problem is too large. */
 bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool);
 
-/* Linearises at theta, and returns the mean of the diagonal of J'J. */
-double bf_gauss_newton_form(bf_gauss_newton *system, const double *theta);
+/* Linearises at theta, and returns the mean of the diagonal of J'J. The meter also serves the calls
+ * below. After each of the three, its results mean nothing if the job is stopped. */
+double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta);
 
 /* Writes the step, and returns the fall in |r + J step|^2 + 2 s u'step that it promises; NaN if
  * the shift is too small for the factorisation. */

@@ -80,13 +80,17 @@ static void find_direction(const bf_descent *descent, workspace *w)
 }
 
 /* Leaves a better point in w->trial, if it finds one. */
-static bool search_line(const bf_descent *descent, workspace *w)
+static bool search_line(bf_descent *descent, workspace *w)
 {
     const bf_job *job = descent->problem.objective->job;
     int64_t size = descent->problem.objective->size;
     double slope = bf_dot(w->here.gradient, w->direction, size);
     double length = 1, low = 0, high = INFINITY;
     for (int tries = 0; tries < MAX_TRIES && slope < 0 && bf_ok(job->error); tries++) {
+        bf_may_work(descent->meter, 0, descent->pass);
+        descent->abandoned = tries > 0 && bf_stopped(job);
+        if (descent->abandoned)
+            return false;
         bf_copy(w->trial.theta, w->here.theta, size);
         job->kernels->combine(length, w->direction, 1, w->trial.theta, size);
         evaluate(descent, &w->trial);
@@ -134,7 +138,8 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     find_direction(descent, w);
     if (search_line(descent, w)) {
         accept(descent, w);
-    } else { /* Try steepest descent next; if that was it, this is a minimum. */
+    } else if (!descent->abandoned) { /* Try steepest descent next; if that was it, this is a
+                                         minimum. */
         descent->converged = descent->state->numbers[STORED] == 0;
         descent->state->numbers[STORED] = 0;
     }

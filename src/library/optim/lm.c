@@ -62,10 +62,9 @@ static double propose(const bf_descent *descent, workspace *w)
     return fall;
 }
 
-static void weigh_evidence(bf_descent *descent, const workspace *w)
+static void weigh_evidence(bf_descent *descent, const workspace *w, double gamma)
 {
     double *numbers = descent->state->numbers, n = descent->problem.residuals->count;
-    double gamma = bf_gauss_newton_determined(w->system, numbers[DAMPING] + numbers[DECAY]);
     double size = penalty(descent, 1, descent->state->theta);
     double decay = gamma * n * w->loss / ((n - gamma) * size);
     if (decay >= 0 && decay < 1e12 * n)
@@ -78,24 +77,33 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     (void)rate;
     bf_objective *objective = descent->problem.objective;
     workspace *w = descent->scratch;
+    const bf_job *job = objective->job;
     double *theta = descent->state->theta, *numbers = descent->state->numbers;
     double n = descent->problem.residuals->count;
-    double curvature = bf_gauss_newton_form(w->system, theta);
+    double curvature = bf_gauss_newton_form(w->system, descent->meter, theta);
+    double damping = numbers[DAMPING];
     if (!(numbers[DAMPING] > 0))
         numbers[DAMPING] = FIRST_DAMPING * curvature;
     double value = n * w->loss + penalty(descent, numbers[DECAY], theta);
-    double damping = numbers[DAMPING];
+    double first_damping = numbers[DAMPING];
 
-    for (int tries = 1; tries <= MAX_TRIES && bf_ok(objective->job->error); tries++) {
+    for (int tries = 1; tries <= MAX_TRIES && bf_ok(job->error) && !bf_stopped(job); tries++) {
         double promised = propose(descent, w);
+        bf_may_work(descent->meter, 0, descent->pass / 2);
         double loss =
             promised > 0 ? objective->evaluate(objective, w->trial, batch, NULL).loss : NAN;
         double fall = value - n * loss - penalty(descent, numbers[DECAY], w->trial);
         if (fall > 0) {
+            double gamma =
+                descent->settings.evidence
+                    ? bf_gauss_newton_determined(w->system, numbers[DAMPING] + numbers[DECAY])
+                    : 0;
+            if (bf_stopped(job))
+                break;
             bf_copy(theta, w->trial, objective->size);
             w->loss = loss;
             if (descent->settings.evidence)
-                weigh_evidence(descent, w);
+                weigh_evidence(descent, w, gamma);
             double quality = 2 * fall / promised - 1;
             numbers[DAMPING] *= fmax(0.25, 1 - quality * quality * quality);
             descent->converged = fall <= TOLERANCE * value;
@@ -103,8 +111,9 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
         }
         numbers[DAMPING] = ldexp(numbers[DAMPING], tries);
     }
-    numbers[DAMPING] = damping;
-    descent->converged = true;
+    descent->abandoned = bf_stopped(job);
+    descent->converged = !descent->abandoned;
+    numbers[DAMPING] = descent->abandoned ? damping : first_damping;
     return w->loss;
 }
 

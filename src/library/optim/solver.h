@@ -36,6 +36,11 @@ typedef struct bf_descent {
     double *gradient;
     void *scratch;
     bool converged;
+    /* For a solver that is not stochastic: the work of the gradient, and the present step's meter.
+     * A step that meets a stop may leave the state as it was, and then says so. */
+    double pass;
+    bf_meter *meter;
+    bool abandoned;
 } bf_descent;
 
 /* `pass` is the work of the gradient on all rows, and `updates` counts those in an epoch. */

@@ -5,9 +5,6 @@
 #include "model/network_family.h"
 #include "model/score.h"
 
-/* Multiply-adds between looks at the clock: a few milliseconds. */
-static const int64_t POLL_WORK = 100000000;
-
 /* Losses this many times the first, or the largest squared target, count as divergence. The loss
  * of a fit that recovers can leap, so only the end is held to the tighter bound. */
 static const double RUNAWAY = 1e12, RUINED = 100;
@@ -32,7 +29,7 @@ typedef struct run {
     int64_t total, batch, updates_planned, updates_per_poll;
     tally from, tally;
     int64_t history_stride, history_next;
-    double best_loss, row_divisor;
+    double best_loss, row_divisor, epoch_work;
 } run;
 
 static bool diverged(const run *r)
@@ -101,6 +98,19 @@ static void make_updates(void *argument, int64_t seat, int thread)
         r->tally = c;
 }
 
+/* A solver that is not stochastic has one update to an epoch, and polls within it. */
+static void make_whole_update(run *r)
+{
+    double done = (double)r->tally.updates, planned = (double)r->updates_planned;
+    bf_job job = bf_job_between(r->job, done / planned, (done + 1) / planned);
+    bf_meter meter = {.job = &job, .total = r->epoch_work};
+    r->descent.meter = &meter;
+    make_updates(r, 0, 0);
+    r->descent.meter = NULL;
+    if (r->descent.abandoned)
+        r->tally = r->from;
+}
+
 /* Returns the mean loss of the batches. It is cut short by an error or a stop. */
 static double run_epoch(run *r)
 {
@@ -116,8 +126,10 @@ static double run_epoch(run *r)
         r->from = r->tally;
         if (r->slices)
             bf_slices_run(r->slices, make_updates, r);
-        else
+        else if (recipe->solver->stochastic)
             make_updates(r, 0, 0);
+        else
+            make_whole_update(r);
         at->position = r->tally.position;
         at->updates += r->tally.updates - r->from.updates;
         if (running_away(&r->tally))
@@ -166,6 +178,8 @@ static bf_stop run_epochs(run *r)
         double loss = run_epoch(r);
         if (!bf_ok(r->job->error))
             return BF_STOP_EPOCHS;
+        if (r->descent.abandoned)
+            break;
         double validation_loss = validate(r);
         if (r->at->position < r->total)
             break;
@@ -236,7 +250,7 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->batch = recipe->batch ? bf_min(recipe->batch, r->total) : r->total;
     r->updates_planned =
         (int64_t)fmin(9e18, (double)recipe->epochs * (double)bf_divide_up(r->total, r->batch));
-    r->updates_per_poll = 1 + POLL_WORK / (r->batch * bf_network_cost(network));
+    r->updates_per_poll = 1 + BF_POLL_WORK / (r->batch * bf_network_cost(network));
     r->tally.usual_loss = largest_squared_target(r->model);
     prepare_checkpoint(r->model, recipe, r->total);
     prepare_history(r);
@@ -245,6 +259,7 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->descent = (bf_descent){bf_network_problem(pool, of, bf_min(r->batch, r->rows->count)),
                               recipe->settings, &r->at->state,
                               .gradient = bf_doubles(pool, network->size + 1)};
+    r->descent.pass = (double)r->rows->count * (double)bf_network_cost(network);
     bf_penalise(pool, network, recipe->settings.l2, recipe->sparsity, &r->descent.problem);
     if (recipe->solver->needs_residuals)
         r->descent.problem.residuals = bf_network_residuals(pool, of);
@@ -262,7 +277,7 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
         bf_slice_count(network, r->batch) > 1)
         r->slices =
             bf_slices_new(pool, of, r->batch, recipe->solver, &recipe->settings, &r->at->state);
-    if (recipe->solver->start && recipe->epochs > 0)
+    if (recipe->solver->start && recipe->epochs > 0 && !bf_stopped(r->job))
         recipe->solver->start(&r->descent, pool);
     return bf_ok(r->job->error);
 }
@@ -284,10 +299,17 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
                     const bf_rows *rows, const bf_rows *validation)
 {
     bf_local_pool pool = {.error = job->error};
-    run r = {.job = job, .recipe = recipe, .model = model, .at = &model->checkpoint, .rows = rows};
+    double begun = model->checkpoint.solver ? 0 : bf_starting_fraction(recipe, rows);
+    bf_job rest = bf_job_between(job, begun, 1);
+    run r = {
+        .job = &rest, .recipe = recipe, .model = model, .at = &model->checkpoint, .rows = rows};
+    bf_recipe one_epoch = *recipe;
+    one_epoch.epochs = 1;
+    one_epoch.start = BF_START_ROWS;
+    r.epoch_work = bf_recipe_work(&one_epoch, rows->samples, rows->total);
     bf_outcome outcome = {.stop = BF_STOP_EPOCHS, .train_mse = NAN};
     if (prepare(&r, &pool, validation)) {
-        bf_poll(job,
+        bf_poll(r.job,
                 (bendfit_progress){.epochs = r.at->epochs, .updates = r.at->updates, .loss = NAN});
         outcome.stop = run_epochs(&r);
         if (r.slices)

@@ -16,6 +16,10 @@
 
 enum { LEAST_ANCHORS = 256 };
 
+/* A stop leaves a solution in the leading terms. Where one is likely, because the units are more
+ * than this, those must not all bend at one end of the range. */
+enum { FEW_UNITS = 1200 };
+
 /* A random sample of the rows' inputs. */
 typedef struct anchors {
     int64_t count, inputs;
@@ -125,6 +129,7 @@ typedef struct features {
     const bendfit_model *model;
     const bf_kernels *kernels;
     const bf_rows *rows;
+    int64_t stride; /* from the unit of one term to that of the next, round and round */
 } features;
 
 /* 1, the last hidden layer's values, the targets. */
@@ -139,8 +144,21 @@ static void fill_features(const void *source, int64_t i, double *out, double *sc
     bf_forward(&(bf_pass){network, f->kernels, &tile, f->model->core.theta, NULL, {row, 0}, 1});
     int64_t units = network->layers[network->depth].inputs;
     out[0] = 1;
-    bf_copy(out + 1, tile.values[network->depth - 1], units);
+    for (int64_t t = 0, unit = 0; t < units; t++) {
+        out[1 + t] = tile.values[network->depth - 1][unit];
+        unit += unit + f->stride < units ? f->stride : f->stride - units;
+    }
     bf_weigh_row(samples, row, out, 1 + units);
+}
+
+double bf_starting_fraction(const bf_recipe *recipe, const bf_rows *rows)
+{
+    if (recipe->start < BF_START_SOLVED)
+        return 0;
+    bf_recipe start = *recipe;
+    start.epochs = 0;
+    return bf_recipe_work(&start, rows->samples, rows->total) /
+           bf_recipe_work(recipe, rows->samples, rows->total);
 }
 
 static void solve_output(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
@@ -150,20 +168,24 @@ static void solve_output(const bf_job *job, bendfit_model *model, const bf_recip
         &bf_network_of(&model->core)->layers[bf_network_of(&model->core)->depth];
     /* Training goes on from "solved", and wants modest weights; "even" wants every digit. */
     double l2 = fmax(recipe->settings.l2, recipe->start == BF_START_SOLVED ? 1e-4 : 0);
+    int64_t stride = layer->inputs > FEW_UNITS ? bf_spreading_stride(layer->inputs) : 1;
     bf_least_squares problem = {.rows = rows->count,
                                 .terms = layer->inputs + 1,
                                 .targets = layer->units,
                                 .fill = fill_features,
-                                .source = &(features){model, job->kernels, rows},
+                                .source = &(features){model, job->kernels, rows, stride},
                                 .scratch = bf_tile_doubles(bf_network_of(&model->core), 1),
                                 .ridge = l2 * (double)layer->units * rows->weight,
                                 .free_terms = 1,
                                 .cutoff = 1e-15};
     bf_local_pool pool = {.error = job->error};
-    if (bf_solve_least_squares(job, &pool, &problem))
+    bf_job starting = bf_job_between(job, 0, bf_starting_fraction(recipe, rows));
+    if (bf_solve_least_squares(&starting, &pool, &problem))
         for (int64_t t = 0; t < problem.terms; t++)
-            bf_copy(model->core.theta + bf_weight_at(layer, t ? t - 1 : layer->inputs, 0),
-                    problem.solution + t * layer->units, layer->units);
+            bf_copy(
+                model->core.theta +
+                    bf_weight_at(layer, t ? (t - 1) * stride % layer->inputs : layer->inputs, 0),
+                problem.solution + t * layer->units, layer->units);
 }
 
 bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *recipe,
