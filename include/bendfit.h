@@ -303,8 +303,8 @@ typedef struct bendfit_score {
 } bendfit_score;
 
 /* Fits with the context's options on a copy of all but one fold, for each fold in turn. The folds
- * depend only on the data and on the options "seed" and "split". If cancelled, the errors are NaN.
- */
+ * depend only on the data and on the options "seed" and "split". The time limit is for the whole
+ * call; if that or a cancel cuts it short, the errors are NaN. */
 bendfit_status bendfit_cross_validate(bendfit_context *context, const bendfit_data *data, int folds,
                                       bendfit_score *score);
 

@@ -38,14 +38,14 @@ static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_
         data->output_names};
 }
 
-/* Turns progress through one fold into progress through all. */
+/* Turns progress through one fold into progress through all, where the time limit holds. */
 static int relay(const bendfit_progress *progress, void *user)
 {
     const study *s = user;
     bendfit_progress whole = *progress;
     whole.fraction = (s->fold + progress->fraction) / s->folds;
-    if (s->job->watch->callback(&whole, s->job->watch->user))
-        atomic_store(&s->job->watch->wanted, BF_STOP_CANCELLED);
+    s->job->watch->stage = progress->stage;
+    bf_poll(s->job, whole);
     return bf_stopped(s->job);
 }
 
@@ -61,17 +61,20 @@ static bendfit_score score_fold(study *s)
         return (bendfit_score){.held_out_mse = NAN};
     bendfit_data train = copy_rows(&pool, s->data, &split.train);
     bendfit_data held_out = copy_rows(&pool, s->data, &split.held_out);
-    bf_watch watch = {.callback = s->job->watch->callback ? relay : NULL,
+    /* A linear model would only spend ten more fits on intervals that are never used. */
+    if (bf_named_model(s->options) == BF_MODEL_LINEAR &&
+        bf_number(s->options, BF_OPT_VALIDATION, 0) == 0)
+        train.groups = NULL;
+    bf_watch watch = {.callback = bf_watched(s->job) ? relay : NULL,
                       .user = s,
                       .started = bf_seconds(),
-                      .time_limit = s->job->watch->time_limit,
                       .stage = "fitting"};
     bf_job job = *s->job;
     job.watch = &watch;
     bendfit_model *model = bf_fit_model(&job, s->options, &train, NULL);
     bendfit_score score = {.seconds = bf_seconds() - watch.started};
     bendfit_errors errors;
-    if (model && bf_evaluate(&job, model, &held_out, &errors, NULL)) {
+    if (model && !bf_stopped(s->job) && bf_evaluate(&job, model, &held_out, &errors, NULL)) {
         score.train_mse = model->report.train_mse;
         score.held_out_mse = errors.mse;
         score.parameters = (double)model->core.parameters;
@@ -85,7 +88,10 @@ static bendfit_score score_fold(study *s)
 static void average_folds(study *s, bendfit_score *mean)
 {
     double n = 0, squares = 0;
-    for (; s->fold < s->folds && bf_ok(s->job->error) && !bf_stopped(s->job); s->fold++) {
+    s->job->watch->stage_length = 1;
+    for (; s->fold < s->folds && bf_ok(s->job->error); s->fold++) {
+        if (relay(&(bendfit_progress){.stage = "fitting", .loss = NAN}, s))
+            break;
         bendfit_score score = score_fold(s);
         if (isnan(score.held_out_mse))
             continue;
