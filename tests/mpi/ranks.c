@@ -17,6 +17,7 @@ static bendfit_data own_part(bendfit_data whole)
     whole.x.data = count ? whole.x.data + first * whole.x.row_stride : NULL;
     whole.y.data = count ? whole.y.data + first * whole.y.row_stride : NULL;
     whole.weights = whole.weights && count ? whole.weights + first : NULL;
+    whole.groups = whole.groups && count ? whole.groups + first : NULL;
     whole.x.rows = whole.y.rows = count;
     return whole;
 }
@@ -116,6 +117,46 @@ START_TEST(a_stop_on_one_rank_stops_all)
 }
 END_TEST
 
+static int cancel_at(const bendfit_progress *progress, void *fraction)
+{
+    return progress->fraction >= *(double *)fraction;
+}
+
+/* The second rank has the most rows, so it is the surest to poll. */
+START_TEST(long_steps_match_and_stop_in_step)
+{
+    static const char *const ways[] = {"model=linear basis=poly:11", "model=linear basis=poly:10",
+                                       "solver=lm hidden=350 epochs=1"};
+    bendfit_data data = sample(3000, 4, saddle, 0.1);
+    configure("%s", ways[_i]);
+    const bendfit_model *alone = fit(&data), *together = fit_over_ranks(&data);
+    ck_assert_double_lt(largest_gap(predict(alone, data.x), predict(together, data.x), 3000), 1e-9);
+    for (int stop = 0; stop < 3; stop++) {
+        double fraction = (_i == 2 ? 0.11 : 0.2) * (1 + stop);
+        if (rank == (ranks > 1))
+            bendfit_on_progress(context, cancel_at, &fraction);
+        together = fit_over_ranks(&data);
+        bendfit_on_progress(context, NULL, NULL);
+        ck_assert_str_eq(bendfit_report_text(together, "stop"), "cancelled");
+        ck_assert(_i == 2 || rmse(together, &data) < 0.2);
+    }
+}
+END_TEST
+
+START_TEST(linear_folds_of_groups_match)
+{
+    int64_t groups[300];
+    for (int i = 0; i < 300; i++)
+        groups[i] = i % 40;
+    bendfit_data data = sample(300, 2, saddle, 0.1);
+    data.groups = groups;
+    configure("model=linear");
+    double alone = bendfit_report_number(fit(&data), "validation_mse");
+    ck_assert_double_eq_tol(bendfit_report_number(fit_over_ranks(&data), "validation_mse"), alone,
+                            1e-13);
+}
+END_TEST
+
 START_TEST(a_fault_on_one_rank_fails_all)
 {
     static const bendfit_status expected[] = {BENDFIT_ERROR_DATA,     BENDFIT_ERROR_ARGUMENT,
@@ -185,6 +226,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, fits_without_chance_match_to_rounding, 0, 6);
     tcase_add_loop_test(tests, trained_networks_match_in_held_out_error, 0, 5);
     tcase_add_loop_test(tests, a_stop_on_one_rank_stops_all, 0, 2);
+    tcase_add_loop_test(tests, long_steps_match_and_stop_in_step, 0, 3);
+    tcase_add_test(tests, linear_folds_of_groups_match);
     tcase_add_loop_test(tests, a_fault_on_one_rank_fails_all, 0, 6);
     tcase_add_loop_test(tests, any_failed_allocation_fails_all, 0, 3);
 }
