@@ -1,7 +1,7 @@
 /* The steps of a least-squares solution, for least_squares.c and each other. */
 #pragma once
 
-#include "linalg/least_squares.h"
+#include "linalg/problem.h"
 
 static inline int64_t bf_width_of(const bf_least_squares *problem)
 {
