@@ -136,10 +136,12 @@ enum {
     FEW_SCORES = 99,  /* with fewer, the tail is that of Student's t */
 };
 static const double NOISE_SPARSITY = 0.02, NOISE_EVIDENCE = 1.5; /* standard errors */
+/* Doubt widens an interval once it is this many times the median at the rows. */
+static const double USUAL_DOUBT = 2;
 /* No error counts as below this part of the mean one. */
 static const double LEAST_SIZE = 0.01, NOTABLE_WIDENING = 1.25;
 /* A kernel model's intervals widen by this power of the variance that its rows cannot test. */
-static const double LEAST_CAUTION = 1, MOST_CAUTION = 2.5, CAUTION_POWER = 0.25;
+static const double LEAST_CAUTION = 1.3, MOST_CAUTION = 6, CAUTION_POWER = 0.4;
 
 /* ---- The folds ---- */
 

@@ -24,19 +24,26 @@ static bf_rows unseen_rows(const bf_folds *folds, const bf_points *points)
     return bf_rows_of(fit->job, &fit->samples, index, count);
 }
 
+/* Replaces the rival, unless a stop cuts this short. */
 static void solve(const bf_folds *folds, const bf_tuning *tuning, const bf_rows *train,
                   int64_t most, bf_rival *rival)
 {
     const bf_fit *fit = folds->fit;
-    bendfit_model_free(rival->process.model);
-    bendfit_model *model = rival->process.model = bf_model_like(fit->job->error, fit->model);
-    rival->points = bf_draw_points(fit, train, most);
-    if (!bf_ok(fit->job->error))
+    bendfit_model *model = bf_model_like(fit->job->error, fit->model);
+    bf_points points = bf_draw_points(fit, train, most);
+    bf_rows others = folds->lone ? folds->splits->held_out : unseen_rows(folds, &points);
+    bf_process process;
+    if (model)
+        model->report = fit->model->report;
+    if (!bf_ok(fit->job->error) ||
+        !bf_fit_process(fit, model, &points, tuning, !folds->lone, &others, &process)) {
+        bendfit_model_free(model);
         return;
-    model->report = fit->model->report;
-    bf_rows others = folds->lone ? folds->splits->held_out : unseen_rows(folds, &rival->points);
-    if (bf_fit_process(fit, model, &rival->points, tuning, !folds->lone, &others, &rival->process))
-        rival->loss = bf_score_predictions(fit->job, &model->link, &rival->process.held_out).loss;
+    }
+    bendfit_model_free(rival->process.model);
+    *rival = (bf_rival){process, points,
+                        bf_score_predictions(fit->job, &model->link, &process.held_out).loss,
+                        rival->eligible};
 }
 
 /* Of rows in time order, the latest were held out to score it. It then learns them too. */
@@ -54,11 +61,9 @@ bf_rival bf_fit_rival(const bf_folds *folds, const bf_tuning *first)
 {
     const bf_fit *fit = folds->fit;
     bf_rows train = folds->lone ? bf_whole_fold(folds, 0).train : fit->all;
-    bf_rival rival = {.loss = INFINITY};
-    if (!first->vector || bf_stopped(fit->job)) {
-        rival.points = bf_draw_points(fit, &train, RIVAL_ROWS);
+    bf_rival rival = {.points = bf_draw_points(fit, &train, RIVAL_ROWS), .loss = INFINITY};
+    if (!first->vector || bf_stopped(fit->job))
         return rival;
-    }
     bf_spend_until(folds, "tuning", 0);
     bool allowed = bf_may_choose(fit->options, BF_KERNEL);
     bf_tuning tuning =
@@ -71,7 +76,7 @@ bf_rival bf_fit_rival(const bf_folds *folds, const bf_tuning *first)
         most = bf_clamp(MOST_KERNEL_PARAMETERS / fit->samples.outputs, most, BF_KERNEL_ROWS);
         solve(folds, &tuning, &train, most, &rival);
     }
-    if (train.count < fit->split.train.count)
+    if (rival.process.model && train.count < fit->split.train.count)
         catch_up(folds, &tuning, most, &rival);
     return rival;
 }

@@ -109,19 +109,16 @@ static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samp
         bf_zero(logs, lessons->rows);
 }
 
-/* The square error to expect of a new row at a probe, in the band's scales. */
+/* The square error to expect at a probe, without the noise and in the band's scales. */
 static double expected_in_band(const spread *s, const double *predictions, int64_t probe)
 {
-    const bf_process *rival = &s->guard->rival->process;
+    const bf_band *band = s->band;
     double sum = 0;
-    for (int64_t k = 0; k < s->band->count; k++) {
-        int64_t target = s->band->targets[k];
-        if (s->band->scales[k] > 0)
-            sum += (bf_expected_error(s->guard, predictions, probe, target) +
-                    rival->doubt.ridge * rival->amplitudes[target]) /
-                   pow(s->band->scales[k], 2);
-    }
-    return sum;
+    for (int64_t k = 0; k < band->count; k++)
+        if (band->scales[k] > 0)
+            sum += bf_expected_error(s->guard, predictions, probe, band->targets[k]) /
+                   pow(band->scales[k], 2);
+    return sum / (double)band->count;
 }
 
 static double median(bf_pool *pool, const double *values, int64_t count)
@@ -145,10 +142,10 @@ static void learn_doubt(spread *s, const double *predictions, const bf_samples *
     for (int64_t i = 0; i < lessons.rows; i++)
         errors[i] = expected_in_band(s, predictions, i);
     bf_range rows = guard->parts[BF_AT_ROWS];
-    double usual = median(s->fit.pool, errors + rows.first, rows.count);
+    double usual = USUAL_DOUBT * median(s->fit.pool, errors + rows.first, rows.count);
     int64_t wider = 0;
-    for (int64_t i = 0; usual > 0 && i < rows.first; i++) {
-        double widening = sqrt(fmax(1, errors[i] / usual));
+    for (int64_t i = 0; i < rows.first; i++) {
+        double widening = sqrt(1 + fmax(0, errors[i] - usual));
         *bf_cell(&lessons, i, lessons.inputs) = log(widening);
         wider += widening > NOTABLE_WIDENING;
     }

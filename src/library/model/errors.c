@@ -21,7 +21,10 @@ static bool check_targets(bf_pool *pool, const bendfit_model *model, const bendf
 static bendfit_errors score(const bendfit_data *data, const bendfit_buffer *predictions, int64_t k,
                             double total)
 {
-    double origin = bf_at(&data->y, 0, k), mean = 0, variance = 0;
+    int64_t first = 0;
+    while (data->weights && data->weights[first] == 0)
+        first++;
+    double origin = bf_at(&data->y, first, k), mean = 0, variance = 0;
     for (int64_t i = 0; i < data->y.rows; i++)
         mean += (data->weights ? data->weights[i] : 1) * (bf_at(&data->y, i, k) - origin);
     mean = origin + mean / total;

@@ -9,7 +9,7 @@ bool bf_core_as_linear(bf_pool *pool, bf_core *core, bf_basis_choice choice)
     if (!linear || !bf_basis_new(pool, &linear->basis, choice, core->inputs))
         return false;
     linear->terms = linear->basis.count - !choice.intercept;
-    core->tile_rows = bf_clamp(4096 / linear->basis.count, 4, 256);
+    core->tile_rows = bf_clamp(4096 / linear->basis.count, bf_clamp(core->outputs, 4, 64), 256);
     return bf_core_of_terms(pool, core, &bf_linear_family, linear->terms, 1) &&
            (linear->coefficients = bf_doubles(pool, core->size));
 }

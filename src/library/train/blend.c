@@ -52,11 +52,11 @@ bf_predictions bf_blend_held_out(const bf_fit *fit, const bf_blend *blend)
         counts[split->fold] = bf_max(counts[split->fold], split->held_out.count);
     }
     uint32_t *index = bf_allocate(fit->pool, rows, sizeof *index);
-    bf_predictions all = {{.samples = &fit->samples},
+    bf_predictions all = {{.samples = fit->all.samples},
                           bf_doubles(fit->pool, rows * fit->samples.outputs)};
     for (int fold = 0; all.values && fold < BF_FOLDS; fold++)
         add_fold(blend, fold, index, &all);
-    all.rows = bf_rows_of(fit->job, &fit->samples, index, all.rows.count);
+    all.rows = bf_rows_of(fit->job, all.rows.samples, index, all.rows.count);
     return all;
 }
 

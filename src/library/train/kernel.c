@@ -130,8 +130,8 @@ static bool fit_subset(const bf_fit *fit, const bf_points *points, const bf_kern
     if (!bf_solve_least_squares(fit->job, fit->pool, &problem))
         return false;
     bf_copy(model->core.theta, problem.solution, model->core.size);
-    model->report.solver = "dgelsd";
-    return bf_calibrate_by_leverage(fit, &problem);
+    model->report.solver = problem.by_dgelsd && !problem.cut_short ? "dgelsd" : "qr";
+    return problem.cut_short || bf_calibrate_by_leverage(fit, &problem);
 }
 
 static void report_left_out(const bf_fit *fit, const bf_predictions *left_out)

@@ -4,6 +4,7 @@
 
 #include "base/matrix.h"
 #include "linalg/blas.h"
+#include "linalg/triangle.h"
 #include "model/doubt.h"
 #include "train/calibrate.h"
 
@@ -79,7 +80,8 @@ bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *p
         return false;
     bf_kernel_matrix(job->kernels, centres, v, matrix);
     bf_add_noise(points, recipe->ridge, recipe->shared, matrix);
-    if (!bf_cholesky(n, matrix))
+    bf_meter meter = {.job = job, .total = pow((double)n, 3) / 3};
+    if (!bf_factorise_triangle(&meter, &(bf_triangle){matrix, n, n, n}))
         return false;
     for (int64_t at = 0; at < n * outputs; at++)
         theta[at] = bf_targets(points->rows.samples, bf_row(&points->rows, at % n))[at / n];
@@ -125,9 +127,12 @@ bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *po
                             .amplitudes = bf_doubles(fit->pool, outputs)};
     /* More rows than the tuning saw may need more ridge to be solved at all. */
     while (bf_ok(job->error) &&
-           !bf_solve_kernel(job, model, points, &recipe, leave_out ? values : NULL))
+           !bf_solve_kernel(job, model, points, &recipe, leave_out ? values : NULL)) {
+        if (bf_stopped(job))
+            return false;
         if ((recipe.ridge *= 10) > 1e6)
             bf_fail(job->error, BENDFIT_ERROR_NUMERICAL, "the kernel matrix has no factor");
+    }
     int64_t chosen[BF_DOUBT_CENTRES];
     bf_local_pool pool = {.error = job->error};
     if (!bf_ok(job->error) || !bf_doubt_of(job, &model->pool, &model->core,

@@ -18,7 +18,7 @@ const bf_centres *bf_place_centres(bendfit_model *model, const bf_points *points
                                    const bf_kernel_recipe *recipe);
 
 /* Gives the model its core. Unless it is null, `left_out` gets each point's prediction without it
- * and its group. False, with no error, if the matrix is singular. */
+ * and its group. False, with no error, if the matrix is singular or a stop cuts the work short. */
 bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *points,
                      const bf_kernel_recipe *recipe, double *left_out);
 
@@ -31,7 +31,8 @@ typedef struct bf_process {
     double *amplitudes; /* for each target: its variance over the doubt's square */
 } bf_process;
 
-/* The held-out rows are the points, if `leave_out`, and then `others`. */
+/* The held-out rows are the points, if `leave_out`, and then `others`. False, with no error, if a
+ * stop cuts the work short. */
 bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *points,
                     const bf_tuning *tuning, bool leave_out, const bf_rows *others,
                     bf_process *process);

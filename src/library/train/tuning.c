@@ -53,6 +53,8 @@ static void descend(bf_likelihood *self, bf_pool *pool, int64_t evaluations, dou
                              .vector_count = bf_lbfgs.vectors};
     bf_descent descent = {
         {.objective = &self->objective}, .state = &state, .gradient = bf_doubles(pool, size + 1)};
+    bf_meter meter = {.job = job, .total = 1}; /* a step is short, and asks it for nothing */
+    descent.meter = &meter;
     double costs[PATIENCE];
     self->evaluations = evaluations;
     bf_lbfgs.start(&descent, pool);
