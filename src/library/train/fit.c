@@ -24,7 +24,7 @@ static bool hold_out(bf_fit *fit)
     double fraction = bf_number(options, BF_OPT_VALIDATION, 0);
     bool automatic = bf_is_automatic(options);
     bool latest = bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST;
-    fit->split = (bf_split){.train = fit->all};
+    fit->split = (bf_split){fit->all, .held_out = {&fit->samples}};
     if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "option \"patience\" needs validation rows; set \"validation\" too");
