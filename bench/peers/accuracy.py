@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import draws
 import numpy as np
 from bendfit import BendRegressor
 from common import Array, median_seconds, print_table, run_parts, seconds_of
@@ -152,6 +153,31 @@ def functions() -> None:
     print_table("No options: RMSE against the true function, over its deviation", rows)
 
 
+def between() -> None:
+    """Grids, clusters, holes and uneven samples, scored between their rows."""
+    results: dict[str, list[tuple[float, float, float]]] = {"all": []}
+    for seed in range(1000, 1500):
+        problem = draws.draw(seed)
+        result = (*draws.own_error_and_coverage(problem), draws.peer_error(problem))
+        for kind in ("all", problem.design, "noisy" if problem.noise else "exact"):
+            results.setdefault(kind, []).append(result)
+    rows = []
+    for kind, listed in results.items():
+        errors, coverages, peers = np.transpose(listed)
+        close = np.array(list(map(draws.close_enough, errors, peers)))
+        rows.append(
+            {
+                "draws": f"{len(listed)}, {kind}",
+                "worst error": errors.max(),
+                "over the peer's": np.exp(np.log(errors / peers).mean()),
+                "close to the peer": f"{close.mean():.1%}",
+                "covered": f"{np.mean(coverages >= 0.85):.1%}",
+                "both": f"{np.mean(close & (coverages >= 0.85)):.1%}",
+            }
+        )
+    print_table("No options: RMSE between the rows, over the target's deviation", rows)
+
+
 def rat42() -> None:
     table = np.loadtxt(DATA / "nist/Rat42.csv", delimiter=",", skiprows=1)
     rows = []
@@ -163,7 +189,7 @@ def rat42() -> None:
 
 
 def kernel() -> None:
-    """They get only 49 of the 841 points of our grid: those round the best, where all is well."""
+    """They search 49 pairs of a bandwidth and a ridge, round the best."""
     x, y, test_x, test_y = next(splits("concrete"))
     bandwidths = x.shape[1] ** 0.5 * 2.0 ** np.arange(-3, 4)
     grid = {"gamma": 0.5 / bandwidths**2, "alpha": 10.0 ** np.arange(-6, 1)}
@@ -183,5 +209,5 @@ def kernel() -> None:
 
 if __name__ == "__main__":
     run_parts(
-        {part.__name__: part for part in (uci, lbfgs, functions, rat42, kernel)}, sys.argv[2:]
+        {part.__name__: part for part in (uci, lbfgs, functions, between, rat42, kernel)}, sys.argv[2:]
     )

@@ -105,13 +105,22 @@ static bool is_better(const bf_guard *guard, const bf_finalist *f, const bf_fina
            c.other;
 }
 
-/* A network of a named size gives way to a student only if it swings. */
-static bf_finalist student_against(const bf_guard *guard, const bf_finalist *best)
+static bool any_swung(const bf_race *race, const bf_finalist *best)
 {
+    double swing = best->swing;
+    for (int c = 0; c < race->count; c++)
+        swing = fmax(swing, race->entries[c].swing);
+    return swing > race->guard->rival->loss;
+}
+
+/* Networks of a named size give way to a student only if they swing. */
+static bf_finalist student_against(const bf_race *race, const bf_finalist *best)
+{
+    const bf_guard *guard = race->guard;
     bf_fit fit = apart(guard->folds->fit);
     bf_finalist student = {0};
     bf_spend_until(guard->folds, "smoothing", guard->folds->budget);
-    if (fit.model && (!guard->folds->members || best->swing > guard->rival->loss) &&
+    if (fit.model && (!guard->folds->members || any_swung(race, best)) &&
         bf_teach_student(&fit, guard)) {
         student = (bf_finalist){fit.model, bf_student_held_out(guard, fit.model),
                                 bf_swing(guard, fit.model, NULL)};
@@ -135,8 +144,8 @@ bf_finalist bf_best_finalist(const bf_race *race, const bf_predictions *baseline
     smooth.model->report.choice =
         "a kernel model, which did best on held-out rows that have next to no noise";
     if (!rival->eligible)
-        smooth = student_against(guard, &best);
-    bool wins = smooth.model && is_better(guard, &smooth, &best, baseline);
+        smooth = student_against(race, &best);
+    bool wins = rival->eligible || (smooth.model && is_better(guard, &smooth, &best, baseline));
     bendfit_model_free(wins ? best.model : smooth.model);
     return wins ? smooth : best;
 }

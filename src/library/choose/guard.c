@@ -91,27 +91,43 @@ static double excess(const bf_guard *guard, const double *distances, int part, b
     return isnan(sum) ? INFINITY : sum;
 }
 
-double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling)
+/* Writes each probe's square distance from the rival or, without one, from the sibling: that of one
+ * model, and that of a committee of their kind, in which most of their disagreement cancels. */
+static void measure(const bf_guard *guard, const double *own, const double *sibling, double *alone,
+                    double *together)
 {
     const bf_samples *probes = &guard->probes;
-    bool rivalled = guard->rival->process.model != NULL;
-    if (!model || !(rivalled || sibling))
+    double members = guard->folds->members ? (double)guard->folds->members : USUAL_COMMITTEE;
+    for (int64_t i = 0, at = 0; i < probes->rows; i++)
+        for (int64_t k = 0; k < probes->outputs; k++, at++) {
+            double mean = (own[at] + sibling[at]) / 2, spread = pow(own[at] - mean, 2);
+            double bias = guard->rival->process.model
+                              ? pow(mean - *bf_cell(probes, i, probes->inputs + k), 2)
+                              : 2 * spread;
+            alone[i] += (bias + spread) / (double)probes->outputs;
+            together[i] += (bias - (1 - 2 / members) * spread) / (double)probes->outputs;
+        }
+}
+
+double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling)
+{
+    if (!model || !(guard->rival->process.model || sibling))
         return 0;
     bf_local_pool pool = {.error = guard->folds->fit->job->error};
     const double *own = bf_probe(guard, &pool, model),
-                 *other = rivalled ? NULL : bf_probe(guard, &pool, sibling);
-    double *distances = bf_doubles(&pool, probes->rows);
+                 *other = sibling ? bf_probe(guard, &pool, sibling) : own;
+    double *alone = bf_doubles(&pool, guard->probes.rows),
+           *together = bf_doubles(&pool, guard->probes.rows);
     if (!bf_ok(pool.error))
         return 0;
-    for (int64_t i = 0, at = 0; i < probes->rows; i++)
-        for (int64_t k = 0; k < probes->outputs; k++, at++)
-            distances[i] +=
-                pow(own[at] - (other ? other[at] : *bf_cell(probes, i, probes->inputs + k)), 2) /
-                (double)probes->outputs;
-    double usual = USUAL_SWING * excess(guard, distances, BF_AT_ROWS, LEEWAYS[BF_BETWEEN_ROWS]);
-    double worst = 0, weight = bf_probe_weight((double)probes->inputs);
-    for (int part = 0; part < BF_AT_ROWS; part++)
-        worst = fmax(worst, fmax(weight * (excess(guard, distances, part, LEEWAYS[part]) - usual),
-                                 excess(guard, distances, part, WILD) - usual));
+    measure(guard, own, other, alone, together);
+    double usual = USUAL_SWING * excess(guard, alone, BF_AT_ROWS, LEEWAY), worst = 0;
+    double weight = bf_probe_weight((double)guard->probes.inputs);
+    bf_leeway leeway = {LEEWAY.of_doubt / weight, LEEWAY.of_variance};
+    for (int part = 0; part < BF_AT_ROWS; part++) {
+        worst = fmax(worst, excess(guard, together, part, WILD) - usual);
+        if (part != BF_PAST_EDGES)
+            worst = fmax(worst, weight * (excess(guard, together, part, leeway) - usual));
+    }
     return worst;
 }

@@ -59,46 +59,59 @@ static bool going(const survey *s)
     return bf_ok(s->fit->job->error) && !bf_stopped(s->fit->job);
 }
 
-/* With much noise, the mean of the logarithms is not the logarithm of the mean. */
-static bool noise_is_relative(const survey *s, int64_t column, double noise)
+static double deviation_of(const survey *s, int64_t column, bool logged, bool centred)
 {
     const bf_rows *rows = &s->points.rows;
     double sum = 0, squares = 0, n = (double)rows->count;
     for (int64_t i = 0; i < rows->count; i++) {
-        double value = log(*bf_cell(rows->samples, bf_row_number(rows, i), column));
-        sum += value / n;
+        double value = *bf_cell(rows->samples, bf_row_number(rows, i), column);
+        value = logged ? log(value) : value;
+        sum += centred ? value / n : 0;
         squares += value * value / n;
     }
-    return noise * sqrt(fmax(0, squares - sum * sum)) < MOST_RELATIVE_NOISE;
+    return sqrt(fmax(0, squares - sum * sum));
 }
 
-/* A target that spans no decades is tried only for the sake of a kernel model. */
-static void try_targets(survey *s, bf_tuning *best)
+/* With much noise, the mean of the logarithms is not the logarithm of the mean. And if the large
+ * values are more precise than that noise allows, a logarithm would throw their precision away. */
+static bool noise_is_relative(const survey *s, int64_t column, double noise, double plain_noise)
+{
+    double relative = noise * deviation_of(s, column, true, true);
+    return relative < MOST_RELATIVE_NOISE &&
+           relative * deviation_of(s, column, false, false) <
+               LOGARITHM_COST * plain_noise * deviation_of(s, column, false, true);
+}
+
+/* A target that spans no decades is tried only for the sake of a kernel model. Returns whether any
+ * logarithm is kept. */
+static bool try_targets(survey *s, bf_tuning *best)
 {
     const bf_fit *fit = s->fit;
     int64_t inputs = fit->samples.inputs, outputs = fit->samples.outputs, tried = 0, kept = 0;
     bool *logarithms = s->logarithms + inputs;
     bool for_kernel = (!bf_is_automatic(fit->options) || bf_may_choose(fit->options, BF_KERNEL)) &&
                       (best->exact || best->noise < NOISE_THAT_MAY_VANISH);
+    double *costs = bf_doubles(fit->pool, 4 * outputs);
+    if (!costs)
+        return false;
+    double *plain_costs = costs + outputs, *noises = plain_costs + outputs,
+           *plain_noises = noises + outputs;
+    bf_judge_targets(fit->job, &s->task, best, plain_costs, plain_noises);
     for (int64_t k = 0; k < outputs; k++)
         tried += logarithms[k] =
             for_kernel ? positive(s, inputs + k) : spans_decades(s, inputs + k);
-    double *costs = bf_doubles(fit->pool, 3 * outputs), *plain_costs = costs + outputs,
-           *noises = plain_costs + outputs;
-    if (tried == 0 || !costs)
-        return;
+    if (tried == 0)
+        return false;
     bf_tuning logged = tune(s);
     bf_judge_targets(fit->job, &s->task, &logged, costs, noises);
-    bf_tuning_task plain = s->task;
-    plain.logarithms = NULL;
-    bf_judge_targets(fit->job, &plain, best, plain_costs, bf_doubles(fit->pool, outputs));
     for (int64_t k = 0; k < outputs; k++)
-        kept += logarithms[k] &=
-            going(s) && costs[k] < plain_costs[k] - LOGARITHM_GAIN &&
-            ((for_kernel && logged.exact) ||
-             (spans_decades(s, inputs + k) && noise_is_relative(s, inputs + k, noises[k])));
+        kept += logarithms[k] &= going(s) && costs[k] < plain_costs[k] - LOGARITHM_GAIN &&
+                                 (noises[k] < NEGLIGIBLE_NOISE ||
+                                  ((logged.exact || spans_decades(s, inputs + k)) &&
+                                   noise_is_relative(s, inputs + k, noises[k], plain_noises[k])));
     if (kept > 0)
         *best = kept == tried ? logged : tune(s);
+    return kept > 0;
 }
 
 /* A kernel model's bend can do a logarithm's work, which a network cannot. */
@@ -119,7 +132,7 @@ static void try_inputs(survey *s, bf_tuning *best)
     int64_t inputs = s->fit->samples.inputs, count = 0;
     int64_t *wide = bf_allocate(s->fit->pool, inputs, sizeof *wide);
     for (int64_t j = 0; wide && j < inputs; j++)
-        if (spans_decades(s, j))
+        if (!s->logarithms[j] && bf_is_automatic(s->fit->options) && spans_decades(s, j))
             wide[count++] = j;
     int64_t step = count <= INPUTS_TRIED_ALONE ? 1 : count;
     for (int64_t first = 0; first < count && going(s); first += step) {
@@ -181,8 +194,8 @@ bf_look bf_take_a_look(const bf_fit *fit)
         return (bf_look){0};
     look.tuning = tune(&s);
     if (!bf_is_set(options, BF_OPT_LOG) && s.points.centred && !fit->start && going(&s)) {
-        try_targets(&s, &look.tuning);
-        if (automatic)
+        try_inputs(&s, &look.tuning);
+        if (going(&s) && try_targets(&s, &look.tuning))
             try_inputs(&s, &look.tuning);
     }
     if (automatic)

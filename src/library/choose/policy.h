@@ -46,6 +46,10 @@ enum { INPUTS_TRIED_ALONE = 3 };
 static const double LOGARITHM_GAIN = 2;
 /* A target's must leave at most this noise, which keeps the bias of its mean to 6%. */
 static const double MOST_RELATIVE_NOISE = 0.35;
+/* In the user's units, that noise may be at most this many times the plain target's. */
+static const double LOGARITHM_COST = 2;
+/* With noise below this part of the deviation, the likelihood alone decides. */
+static const double NEGLIGIBLE_NOISE = 1e-3;
 /* A later value counts as at least this part of the least that was seen. */
 static const double FLOOR_PART = 0.1;
 /* Noise below this part of the deviation may be only what a better tuning would explain. */
@@ -87,11 +91,12 @@ static const double LEAST_GAP = 0.02, EMPTY_PART = 0.8;
 static const double EDGE_REACH = 0.05, NEAR_PART = 0.15;
 
 /* The square distance from the rival that costs nothing: so many times the rival's variance there,
- * and this part of the targets'. By the kind of probe; and the same for what is wild anywhere. */
+ * and this part of the targets'. Past the edges the rival itself is a guess, so only what is wild
+ * counts there. */
 typedef struct bf_leeway {
     double of_doubt, of_variance;
 } bf_leeway;
-static const bf_leeway LEEWAYS[] = {{1, 1e-10}, {1, 1e-10}, {9, 0.25}}, WILD = {9, 1};
+static const bf_leeway LEEWAY = {1, 1e-10}, WILD = {9, 1};
 /* Nor does this many times the excess at the rows, which shows how far the rival itself is off. */
 static const double USUAL_SWING = 4;
 /* A refit is thrown away if it swings by this many times what the race's members cost. */
@@ -100,7 +105,7 @@ static const double REFIT_SWING = 2;
 /* Among many inputs, rows lie on a surface that most probes miss and users do not ask about. */
 static inline double bf_probe_weight(double inputs)
 {
-    return fmin(1, pow(4 / inputs, 2));
+    return fmin(1, pow(4 / inputs, 4));
 }
 
 /* ---- The student ---- */
@@ -139,7 +144,7 @@ static const double NOISE_SPARSITY = 0.02, NOISE_EVIDENCE = 1.5; /* standard err
 /* Doubt widens an interval once it is this many times the median at the rows. */
 static const double USUAL_DOUBT = 2;
 /* No error counts as below this part of the mean one. */
-static const double LEAST_SIZE = 0.01, NOTABLE_WIDENING = 1.25;
+static const double LEAST_SIZE = 0.001, NOTABLE_WIDENING = 1.25;
 /* A kernel model's intervals widen by this power of the variance that its rows cannot test. */
 static const double LEAST_CAUTION = 1.3, MOST_CAUTION = 6, CAUTION_POWER = 0.4;
 

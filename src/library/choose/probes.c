@@ -14,7 +14,8 @@ static bf_input_kind kind_of(const bendfit_column *column, double *values, int64
             empty += values[i] - values[i - 1];
             levels++;
         }
-    if (levels == 2 && column->low == 0 && column->high == 1 && empty == side)
+    if (levels == 2 && empty == side && column->low == round(column->low) &&
+        (column->high == column->low + 1 || column->high == -column->low))
         return BF_INDICATOR;
     return empty > EMPTY_PART * side && 2 * levels <= count ? BF_FEW_LEVELS : BF_CONTINUOUS;
 }

@@ -23,6 +23,7 @@ typedef struct bf_prober {
 
 bf_prober bf_new_prober(const bf_fit *fit, const bf_points *points);
 
-/* Writes the inputs of these samples. An indicator, which is 0 or 1, stays one. */
+/* Writes the inputs of these samples. An indicator, which has two values such as 0 and 1, 1 and 2,
+ * or -1 and 1, keeps to them. */
 void bf_place_probes(bf_prober *prober, bf_probe_kind kind, const bf_samples *samples,
                      bf_range which);

@@ -87,9 +87,7 @@ static void score_entry(bf_race *race, int c)
     e->rounds = race->rounds;
     e->pair_loss = loss_of_pairs(race, alone);
     const bf_member *pair = e->members + 2L * (e->rounds - 1);
-    double swing = (bf_swing(race->guard, pair[0].model, pair[1].model) +
-                    bf_swing(race->guard, pair[1].model, pair[0].model)) /
-                   2;
+    double swing = bf_swing(race->guard, pair[0].model, pair[1].model);
     e->swing = (e->swing * (e->rounds - 1) + swing) / e->rounds;
     e->member_error = 0;
     for (const bf_member *m = e->members; m < e->members + 2L * e->rounds; m++) {

@@ -21,7 +21,7 @@ typedef struct bf_entry {
     /* Means over the held-out rows of those rounds: the loss of its pairs, how much less that of a
      * committee should be, and the error of one member in the user's units. */
     double pair_loss, gain, member_error;
-    double swing; /* the mean of its members' */
+    double swing; /* the mean of its pairs' */
     bf_member members[2 * MOST_ROUNDS];
 } bf_entry;
 

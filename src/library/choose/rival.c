@@ -65,7 +65,8 @@ bf_rival bf_fit_rival(const bf_folds *folds, const bf_tuning *first)
     if (!first->vector || bf_stopped(fit->job))
         return rival;
     bf_spend_until(folds, "tuning", 0);
-    bool allowed = bf_may_choose(fit->options, BF_KERNEL);
+    /* Without the mean taken off, noise looks smaller than it is. */
+    bool allowed = bf_may_choose(fit->options, BF_KERNEL) && rival.points.centred;
     bf_tuning tuning =
         first->noise < NOISE_THAT_MAY_VANISH ? bf_retune(fit, &train, first, NAN) : *first;
     int64_t most = RIVAL_ROWS;

@@ -80,7 +80,6 @@ static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samp
     halve(s, &held_out->rows, lessons, halves);
     if (bf_min(halves->train.count, halves->held_out.count) < LEAST_NOISE_ROWS)
         return;
-    s->fit.model->link.loss = &bf_spread_loss;
     for (int h = 0; h < 2; h++) {
         s->members[h] = (bf_member){&bf_network_trainer, recipe_of(s, NOISE_UNITS, NOISE_STEPS),
                                     &halves[h], .early_stop = true};
@@ -143,15 +142,15 @@ static void learn_doubt(spread *s, const double *predictions, const bf_samples *
         errors[i] = expected_in_band(s, predictions, i);
     bf_range rows = guard->parts[BF_AT_ROWS];
     double usual = USUAL_DOUBT * median(s->fit.pool, errors + rows.first, rows.count);
+    double weight = pow(bf_caution(guard), 2) * bf_probe_weight((double)guard->probes.inputs);
     int64_t wider = 0;
     for (int64_t i = 0; i < rows.first; i++) {
-        double widening = sqrt(1 + fmax(0, errors[i] - usual));
+        double widening = sqrt(1 + weight * fmax(0, errors[i] - usual));
         *bf_cell(&lessons, i, lessons.inputs) = log(widening);
         wider += widening > NOTABLE_WIDENING;
     }
     if (wider < rows.first / FEW_PROBES)
         return;
-    s->fit.model->link.loss = &bf_squared_loss;
     bf_split split = {.train = bf_rows_of(s->fit.job, &lessons, NULL, lessons.rows)};
     bf_member *member = &s->members[2];
     *member =
@@ -199,6 +198,7 @@ void bf_fit_spreads(const bf_guard *guard, const bf_predictions *held_out)
         bf_local_pool pool = {.error = fit->job->error};
         spread s = {guard, &model->bands[b], .fit = *fit};
         s.fit.model = sizes;
+        sizes->link.loss = &bf_spread_loss;
         s.fit.pool = &pool;
         if (model->inputs <= MOST_RIVAL_INPUTS && !bf_stopped(fit->job))
             fit_spread(&s, model, &some, probed);
@@ -223,7 +223,9 @@ double bf_caution(const bf_guard *guard)
     double untested =
         fmax(mean_doubt(guard, BF_BETWEEN_LEVELS), mean_doubt(guard, BF_BETWEEN_ROWS)) /
         mean_doubt(guard, BF_AT_ROWS);
-    return fmin(MOST_CAUTION, LEAST_CAUTION * pow(fmax(1, untested), CAUTION_POWER));
+    return fmin(MOST_CAUTION,
+                LEAST_CAUTION * pow(fmax(1, untested),
+                                    CAUTION_POWER * bf_probe_weight((double)guard->probes.inputs)));
 }
 
 /* In the user's units. */

@@ -7,7 +7,7 @@
 /* For the fit's model, whose bands have been calibrated on these predictions. */
 void bf_fit_spreads(const bf_guard *guard, const bf_predictions *held_out);
 
-/* For the rival as the model: how much wider than its own belief its intervals should be. */
+/* How much wider than the rival's own belief an interval should be. */
 double bf_caution(const bf_guard *guard);
 
 /* Where inputs have few levels, adds to the reported errors what is expected between those. */

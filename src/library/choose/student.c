@@ -52,42 +52,54 @@ static bf_recipe recipe_for(const bf_fit *fit, const bf_rows *lessons, int64_t u
     return recipe;
 }
 
+static double loss_of(const bf_guard *guard, const bf_member *members, int64_t count)
+{
+    double sum = 0;
+    for (const bf_member *m = members; m < members + count; m++)
+        sum += bf_finished(m)
+                   ? bf_score_model(guard->folds->fit->job, m->model, &m->split->train).loss +
+                         bf_swing(guard, m->model, NULL)
+                   : INFINITY;
+    return sum / (double)count;
+}
+
 bool bf_teach_student(const bf_fit *fit, const bf_guard *guard)
 {
     const bf_options *options = fit->options;
-    if (fit->samples.inputs > MOST_STUDENT_INPUTS || guard->folds->members > 1 ||
-        !bf_options_allow(options, &bf_lm) || bf_is_set(options, BF_OPT_EPOCHS))
+    if (fit->samples.inputs > MOST_STUDENT_INPUTS || !bf_options_allow(options, &bf_lm) ||
+        bf_is_set(options, BF_OPT_EPOCHS))
         return false;
     bf_samples lessons = make_lessons(fit, guard);
     bf_split split = {.train = bf_rows_of(fit->job, &lessons, NULL, lessons.rows)};
     double goal = goal_of(guard), least = INFINITY, left = bf_student_budget(guard->folds->budget);
-    bf_member best = {0};
+    /* Of two students the better is kept, unless the user has asked for a committee. */
+    int64_t kept = bf_max(1, guard->folds->members), count = bf_max(2, kept);
+    bf_member *best = bf_allocate(fit->pool, kept + count, sizeof *best);
     for (int64_t units = STUDENT_FIRST_UNITS;
          least > goal && bf_ok(fit->job->error) && !bf_stopped(fit->job); units *= 2) {
         bf_recipe recipe = recipe_for(fit, &split.train, units, left / 2);
         left -= 2 * bf_recipe_work(&recipe, &lessons, split.train.total);
         if (left < 0)
             break;
-        bf_member pair[2];
-        for (int i = 0; i < 2; i++)
-            pair[i] = bf_new_member(fit, &bf_network_trainer, &recipe, &split, i);
-        bf_train_members(fit, pair, 2);
-        for (int i = 0; i < 2; i++) {
-            double loss = bf_finished(&pair[i])
-                              ? bf_score_model(fit->job, pair[i].model, &split.train).loss +
-                                    bf_swing(guard, pair[i].model, NULL)
-                              : INFINITY;
-            bf_free_members(loss < least ? &best : &pair[i], 1);
-            best = loss < least ? pair[i] : best;
+        bf_member *tried = best + kept;
+        for (int64_t i = 0; i < count; i++)
+            tried[i] = bf_new_member(fit, &bf_network_trainer, &recipe, &split, i);
+        bf_train_members(fit, tried, count);
+        for (bf_member *first = tried; first < tried + count; first += kept) {
+            double loss = loss_of(guard, first, kept);
+            bf_free_members(loss < least ? best : first, kept);
+            if (loss < least)
+                memcpy(best, first, (size_t)kept * sizeof *best);
             least = fmin(least, loss);
         }
         if (bf_is_set(options, BF_OPT_HIDDEN))
             break;
     }
-    bf_blend alone = bf_new_blend(fit->pool, 1);
-    bf_add_to_blend(&alone, &best, 1, 1, 1);
-    bool taught = best.model && bf_adopt_blend(fit, &alone);
-    bf_free_members(&best, 1);
+    bf_blend blend = bf_new_blend(fit->pool, kept);
+    if (best)
+        bf_add_to_blend(&blend, best, kept, 1, 1);
+    bool taught = blend.count > 0 && bf_adopt_blend(fit, &blend);
+    bf_free_members(best, kept);
     return taught;
 }
 

@@ -31,7 +31,7 @@ static double stretched(bf_warp w, double u)
 /* Well away from the logarithm's pole. */
 static double kept_positive(bf_warp w, double s)
 {
-    return fmax(s, fmin(1, 1 + w.bend) / 4);
+    return fmax(s, fmin(1, 1 + w.bend) / 2);
 }
 
 static double warped(const bf_centres *centres, int64_t j, double u)
@@ -40,7 +40,7 @@ static double warped(const bf_centres *centres, int64_t j, double u)
         return u;
     bf_warp w = centres->warps[j];
     double s = stretched(w, u), z = kept_positive(w, s);
-    return w.gain * (log(z) + (s - z) / z);
+    return w.gain * (log(z) + (s - z) / fmax(1, 1 + w.bend));
 }
 
 /* dv / du or, for the second derivative, its own slope. */
@@ -49,7 +49,8 @@ static double warp_slope(const bf_centres *centres, int64_t j, double u, bool se
     if (!centres->warps)
         return !second;
     bf_warp w = centres->warps[j];
-    double s = stretched(w, u), z = kept_positive(w, s), rate = w.factor * w.bend / z;
+    double s = stretched(w, u), z = kept_positive(w, s),
+           rate = w.factor * w.bend / (s == z ? z : fmax(1, 1 + w.bend));
     return !second ? w.gain * rate : s == z ? -w.gain * rate * rate : 0;
 }
 

@@ -4,8 +4,8 @@
 
 #include "model/core.h"
 
-/* v = gain log(s), where s = 1 + bend (u - low) factor. It goes on straight once s falls below a
- * quarter of its least value in the training range. */
+/* v = gain log(s), where s = 1 + bend (u - low) factor. Once s falls below half of its least value
+ * in the training range, v goes on straight, at the gentlest slope that it has in that range. */
 typedef struct bf_warp {
     double low, factor, bend, gain;
 } bf_warp;

@@ -9,12 +9,13 @@
 
 /* Cells are alike within the first part of their own size or of their column's deviation, whichever
  * is less, so that the small end of a column that spans decades stays apart. They are also alike
- * within the second part of the deviation. */
+ * within the second part of the deviation, if the column reaches 0. */
 static const double NEAR = 3e-3, NEAR_ZERO = 1e-5;
 enum { WINDOW = 32, SURVEY_ROWS = 4096 };
 
 typedef struct column {
     double mean, deviation, direction;
+    bool reaches_zero;
 } column;
 
 /* Returns how far apart copies can lie along the direction. */
@@ -25,8 +26,10 @@ static double survey(const bf_samples *samples, column *columns)
     bf_random random = bf_random_stream(0, BF_FOR_FOLDS, 1, 0);
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
         column *c = &columns[j];
-        for (int64_t i = 0; i < samples->rows; i += stride)
+        for (int64_t i = 0; i < samples->rows; i += stride) {
             c->mean += *bf_cell(samples, i, j) / n;
+            c->reaches_zero |= *bf_cell(samples, i, j) <= 0;
+        }
         for (int64_t i = 0; i < samples->rows; i += stride)
             c->deviation += pow(*bf_cell(samples, i, j) - c->mean, 2) / n;
         c->deviation = sqrt(c->deviation);
@@ -50,7 +53,8 @@ static bool alike(const bf_samples *samples, const column *columns, int64_t a, i
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
         double x = *bf_cell(samples, a, j), y = *bf_cell(samples, b, j),
                deviation = columns[j].deviation;
-        if (fabs(x - y) > NEAR * fmin(deviation, fabs(x)) + NEAR_ZERO * deviation)
+        if (fabs(x - y) >
+            NEAR * fmin(deviation, fabs(x)) + columns[j].reaches_zero * NEAR_ZERO * deviation)
             return false;
     }
     return true;

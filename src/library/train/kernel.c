@@ -11,7 +11,7 @@
 #include "train/calibrate.h"
 #include "train/process.h"
 
-enum { RIDGE_ROWS = 2048, SUBSET_CENTRES = 1024 };
+enum { RIDGE_ROWS = 2048, SUBSET_CENTRES = BF_QUICK_POINTS };
 
 /* Under a named bandwidth, the ridges to try are sqrt(10) to these powers. */
 enum { LOWEST_POWER = -24, FIRST_POWER = -4, HIGHEST_POWER = 4 };

@@ -90,6 +90,8 @@ bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *p
     bendfit_matrix solution = bendfit_columns(theta, n, outputs);
     bf_read_rows(&solution, (bf_range){0, n}, model->core.theta, outputs);
     bf_poll(job, (bendfit_progress){.fraction = 0.5, .loss = NAN});
+    if (left_out && n > BF_QUICK_POINTS && bf_stopped(job))
+        return false;
     return !left_out || leave_out(job->error, points, matrix, theta, left_out);
 }
 
@@ -102,14 +104,15 @@ static void find_amplitudes(const bf_points *points, const bf_process *p)
     for (int64_t k = 0; k < outputs; k++) {
         double seen = 0, believed = 0;
         for (int64_t i = 0; i < rows->count; i++)
-            seen += pow((p->held_out.values[i * outputs + k] -
+            seen += bf_weight(rows->samples, bf_row(rows, i)) *
+                    pow((p->held_out.values[i * outputs + k] -
                          bf_targets(rows->samples, bf_row(rows, i))[k]) /
                             p->doubts[i],
                         2);
         for (int64_t i = 0; n <= BF_DOUBT_CENTRES && i < n; i++)
             believed += p->model->core.theta[i * outputs + k] *
                         bf_targets(rows->samples, bf_row(&points->rows, i))[k];
-        p->amplitudes[k] = fmax(seen / (double)rows->count, believed / (double)n);
+        p->amplitudes[k] = fmax(seen / rows->weight, believed / (double)n);
     }
 }
 
@@ -130,7 +133,7 @@ bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *po
            !bf_solve_kernel(job, model, points, &recipe, leave_out ? values : NULL)) {
         if (bf_stopped(job))
             return false;
-        if ((recipe.ridge *= 10) > 1e6)
+        if (!((recipe.ridge *= 10) <= 1e6))
             bf_fail(job->error, BENDFIT_ERROR_NUMERICAL, "the kernel matrix has no factor");
     }
     int64_t chosen[BF_DOUBT_CENTRES];

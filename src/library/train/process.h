@@ -3,6 +3,9 @@
 
 #include "train/tuning.h"
 
+/* So many are always solved, even after a stop. */
+enum { BF_QUICK_POINTS = 1024 };
+
 typedef struct bf_kernel_recipe {
     double bandwidth;
     const bf_warp *warps;

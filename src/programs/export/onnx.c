@@ -65,8 +65,8 @@ static char *warp(graph *g, const double *w, char *u)
     if (w[2] == 0)
         return u;
     char *s = affine(g, NODE(g, "Sub", u, graph_scalar(g, w[0])), w[2] * w[1], 1);
-    char *z = NODE(g, "Max", s, graph_scalar(g, MIN(1, 1 + w[2]) / 4));
-    char *straight = NODE(g, "Div", NODE(g, "Sub", s, z), z);
+    char *z = NODE(g, "Max", s, graph_scalar(g, MIN(1, 1 + w[2]) / 2));
+    char *straight = NODE(g, "Div", NODE(g, "Sub", s, z), graph_scalar(g, MAX(1, 1 + w[2])));
     return affine(g, NODE(g, "Add", NODE(g, "Log", z), straight), w[3], 0);
 }
 

@@ -150,9 +150,10 @@ static void MEMBER_add(const double *u, double *y, double *jacobian)
     double v[MODEL_inputs], slopes[MODEL_inputs];
     for (int j = 0; j < MODEL_inputs; j++) {
         const double *w = MEMBER_warp + 4 * j; /* low, factor, bend and gain */
-        double s = 1 + w[2] * (u[j] - w[0]) * w[1], z = fmax(s, fmin(1, 1 + w[2]) / 4);
-        v[j] = w[2] == 0 ? u[j] : w[3] * (log(z) + (s - z) / z);
-        slopes[j] = MEMBER_precision[0] * (w[2] == 0 ? 1 : w[3] * w[1] * w[2] / z);
+        double s = 1 + w[2] * (u[j] - w[0]) * w[1], z = fmax(s, fmin(1, 1 + w[2]) / 2);
+        double far = fmax(1, 1 + w[2]);
+        v[j] = w[2] == 0 ? u[j] : w[3] * (log(z) + (s - z) / far);
+        slopes[j] = MEMBER_precision[0] * (w[2] == 0 ? 1 : w[3] * w[1] * w[2] / (s < z ? far : z));
     }
     for (int t = 0; t < MEMBER_terms; t++) {
         double step[MODEL_inputs], squares = 0;

@@ -207,16 +207,17 @@ pure recursive subroutine MEMBER_add(u, y, jacobian)
   real(dp), intent(in) :: u(0:ni - 1)
   real(dp), intent(inout) :: y(0:no - 1)
   real(dp), intent(inout), optional :: jacobian(0:no - 1, 0:ni - 1)
-  real(dp) :: v(0:ni - 1), slopes(0:ni - 1), step(0:ni - 1), term(0:no - 1), w(0:3), s, z
+  real(dp) :: v(0:ni - 1), slopes(0:ni - 1), step(0:ni - 1), term(0:no - 1), w(0:3), s, z, far
   integer :: t, j
   v = u
   slopes = MEMBER_precision(0)
   do j = 0, ni - 1
     w = MEMBER_warp(4 * j:4 * j + 3) ! low, factor, bend and gain
     s = 1 + w(2) * (u(j) - w(0)) * w(1)
-    z = max(s, min(1.0_dp, 1 + w(2)) / 4)
-    if (abs(w(2)) > 0) v(j) = w(3) * (log(z) + (s - z) / z)
-    if (abs(w(2)) > 0) slopes(j) = slopes(j) * w(3) * w(1) * w(2) / z
+    z = max(s, min(1.0_dp, 1 + w(2)) / 2)
+    far = max(1.0_dp, 1 + w(2))
+    if (abs(w(2)) > 0) v(j) = w(3) * (log(z) + (s - z) / far)
+    if (abs(w(2)) > 0) slopes(j) = slopes(j) * w(3) * w(1) * w(2) / merge(far, z, s < z)
   end do
   do t = 0, MEMBER_terms - 1
     step = MEMBER_centre(t::MEMBER_terms) - v
