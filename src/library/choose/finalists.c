@@ -96,7 +96,8 @@ static bool is_better(const bf_guard *guard, const bf_finalist *f, const bf_fina
                       const bf_predictions *baseline)
 {
     const bf_fit *fit = guard->folds->fit;
-    bf_comparison c = bf_compare(fit, &f->held_out, best->model ? &best->held_out : baseline, 1);
+    bf_comparison c = bf_compare(fit, &f->held_out, best->model ? &best->held_out : baseline,
+                                 best->model && guard->rival->eligible ? KERNEL_HANDICAP : 1);
     if (best->model)
         return c.own + f->swing < c.other + best->swing;
     return c.own + f->swing +

@@ -45,7 +45,8 @@ static bool spans_decades(const survey *s, int64_t column)
     for (int64_t i = 0; i < rows->count; i++)
         crowded += *bf_cell(rows->samples, bf_row_number(rows, i), column) - low <
                    CROWDED_PART * (high - low);
-    return high >= DECADES * low && 2 * crowded >= rows->count && positive(s, column);
+    return high >= (column < rows->samples->inputs ? INPUT_DECADES : DECADES) * low &&
+           2 * crowded >= rows->count && positive(s, column);
 }
 
 static bf_tuning tune(survey *s)

@@ -39,8 +39,8 @@ static inline double bf_linear_work(double rows, double inputs, double outputs)
 
 static const double LOOK_PROGRESS = 0.1; /* of the whole call */
 /* A column spans decades if its ends differ by this factor, and half of its values lie in this
- * lowest part of its range. */
-static const double DECADES = 100, CROWDED_PART = 0.15;
+ * lowest part of its range. A network needs no help with an input below the last factor. */
+static const double DECADES = 100, CROWDED_PART = 0.15, INPUT_DECADES = 500;
 enum { INPUTS_TRIED_ALONE = 3 };
 /* A logarithm must raise the log likelihood by this. */
 static const double LOGARITHM_GAIN = 2;
@@ -75,6 +75,9 @@ static const double ENOUGH_FOR_RIVAL = 1e-11;
 /* The race ends if the leader's loss is this many times the rival's; the second if a longer refit
  * is still to come. */
 static const double RIVAL_LEAD = 4, LONG_RIVAL_LEAD = 30;
+/* Its held-out rows also tuned it, and its file discloses them, so as the model it must beat a
+ * network by this. */
+static const double KERNEL_HANDICAP = 2;
 /* To replace the linear model it needs a standard error, or else this part of that model's loss. */
 static const double EXACT_MARGIN = 0.2, NOISY_MARGIN = 0.5;
 
