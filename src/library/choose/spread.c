@@ -158,12 +158,14 @@ static void learn_doubt(spread *s, const double *predictions, const bf_samples *
     if (!bf_train_members(&s->fit, member, 1) || !bf_finished(member))
         return;
     add_part(s, member, 1);
-    /* A widening at the rows must not be calibrated away: it is for the points beside them. */
+    /* A widening at the rows must not be calibrated away: it is for the points beside them. That
+     * holds only as far as the probes count. */
+    double calibrated = log(NOTABLE_WIDENING) / bf_probe_weight((double)guard->probes.inputs);
     const double *own = bf_predict_rows(s->fit.job, s->fit.pool, member->model,
                                         &(bf_rows){at_rows, .count = at_rows->rows})
                             .values;
     for (int64_t i = 0; i < at_rows->rows && bf_ok(s->fit.job->error); i++)
-        logs[i] += fmin(own[i], log(NOTABLE_WIDENING));
+        logs[i] += fmin(own[i], calibrated);
 }
 
 static void fit_spread(spread *s, bendfit_model *model, const bf_predictions *held_out,

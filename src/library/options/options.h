@@ -19,12 +19,12 @@ enum {
 /* id, name, type and range, what it applies to, default, help. */
 // clang-format off
 #define BF_OPTIONS(X) \
-X(MODEL, "model", CHOICE(family_name), BF_ANY, "network", "the family of the model") \
+X(MODEL, "model", CHOICE(family_name), BF_ANY, "chosen", "the family of the model") \
 X(HIDDEN, "hidden", WIDTHS, BF_NETWORK, "chosen; 50 for a named solver", "hidden units, such as 50, or 32x16 for two layers") \
 X(ACTIVATION, "activation", CHOICE(bf_activation_name), BF_NETWORK, "tanh", "the hidden units' function") \
 X(BASIS, "basis", BASIS, BF_LINEAR, "poly:1", "a linear model's basis functions") \
 X(INTERCEPT, "intercept", SWITCH, BF_LINEAR, "on", "a linear model's constant term") \
-X(BANDWIDTH, "bandwidth", NUMBER(1e-150, 1e150), BF_KERNEL, "chosen", "the deviation of a kernel model's bumps, in scaled units") \
+X(BANDWIDTH, "bandwidth", NUMBER(1e-150, 1e150), BF_KERNEL, "tuned for each input", "the deviation of a kernel model's bumps, in scaled units") \
 X(SCALE, "scale", CHOICE(scale_name), BF_ANY, "standard", "how inputs and targets are scaled") \
 X(LOG, "log", COLUMNS, BF_ANY, "none", "inputs and targets to take the logarithm of, with commas between") \
 X(L2, "l2", NUMBER(0, 1e150), BF_ANY, "chosen by auto, lm and kernel models; else 0", "the penalty on the squared weights") \
