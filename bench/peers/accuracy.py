@@ -209,5 +209,6 @@ def kernel() -> None:
 
 if __name__ == "__main__":
     run_parts(
-        {part.__name__: part for part in (uci, lbfgs, functions, between, rat42, kernel)}, sys.argv[2:]
+        {part.__name__: part for part in (uci, lbfgs, functions, between, rat42, kernel)},
+        sys.argv[2:],
     )

@@ -112,7 +112,9 @@ def draw(seed: int) -> Draw:
 def peer_error(d: Draw) -> float:
     """Of scikit-learn's Gaussian process with a length for each input, over the deviation."""
     kernel = ConstantKernel() * RBF(np.ones(d.x.shape[1])) + WhiteKernel(1e-2, (1e-10, 10))
-    process = GaussianProcessRegressor(kernel, normalize_y=True, n_restarts_optimizer=1, random_state=0)
+    process = GaussianProcessRegressor(
+        kernel, normalize_y=True, n_restarts_optimizer=1, random_state=0
+    )
     mean, deviation = d.x.mean(0), d.x.std(0)
     with warnings.catch_warnings(action="ignore"):
         process.fit((d.x - mean) / deviation, d.y)
