@@ -179,7 +179,8 @@ START_TEST(the_likelihoods_gradient_matches_differences)
         groups[i] = i / 3;
         weights[i] = 1 + i % 2;
     }
-    bf_points points = {{&samples, index, ROWS}, weights, _i ? groups : NULL, low, high, true};
+    bf_points points = {
+        {&samples, index, .count = ROWS}, weights, _i ? groups : NULL, low, high, true};
     bf_likelihood likelihood;
     bf_tuning_task task = {&points, NULL, NAN};
     ck_assert(bf_likelihood_new(&job, &pool, &task, 2, &likelihood));

@@ -126,7 +126,7 @@ START_TEST(derivatives_match_central_differences)
         memcpy(x, data.x.data + 3 * i, sizeof x);
         OK(bendfit_predict_row(context, model, x, value, slopes[0], NULL));
         bool smooth = bendfit_hessian(context, model, x, hessian[0][0]) == BENDFIT_OK;
-        ck_assert_int_eq(smooth, _i < 12);
+        ck_assert_int_eq(smooth, _i < 13);
         for (int j = 0; j < 3; j++) {
             for (int side = 0; side < 2; side++) {
                 x[j] = data.x.data[3 * i + j] + (side ? 1e-6 : -1e-6);

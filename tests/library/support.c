@@ -9,7 +9,7 @@ const char *const ACTIVATIONS[6] = {"sigmoid", "hard-sigmoid", "tanh",
 const char *const INSTRUCTIONS[3] = {"baseline", "avx2", "avx512"};
 
 #define SHORT "solver=adam epochs=5 validation=0.3 "
-const char *const EVERY_MODEL[14] = {
+const char *const EVERY_MODEL[15] = {
     SHORT "activation=sigmoid hidden=7 log=x2",
     SHORT "activation=tanh hidden=5x9x4 log=x1,y1",
     SHORT "activation=softplus hidden=8x3 scale=range",
@@ -20,6 +20,7 @@ const char *const EVERY_MODEL[14] = {
     "model=linear basis=fourier:2",
     "model=linear basis=gauss:3 l2=1e-6",
     "model=kernel bandwidth=1.5 l2=1e-4 log=x1,y2",
+    "model=kernel l2=1e-4",
     "solver=lm epochs=3 hidden=3 members=3",
     "solver=lbfgs epochs=9 hidden=4x3 members=2 log=y1",
     SHORT "activation=relu hidden=9x9",

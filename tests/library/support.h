@@ -60,4 +60,4 @@ double largest_gap(const double *a, const double *b, int64_t count);
 bool same_parameters(const bendfit_model *a, const bendfit_model *b);
 
 /* Option texts that give one model of each family, basis and activation, for three inputs. */
-extern const char *const EVERY_MODEL[14];
+extern const char *const EVERY_MODEL[15];

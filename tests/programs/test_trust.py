@@ -42,9 +42,8 @@ def test_a_sweep_is_right_between_its_levels(fit, ask, levels, noise, flags):
     between = gas_law([317, 342, 385])
     got = ask("V,T", between[:, :2], "--interval", 0.95)
     assert np.abs(got[:, 0] / between[:, 2] - 1).max() < 0.01
-    if not flags:
-        assert np.mean((got[:, 1] <= between[:, 2]) & (between[:, 2] <= got[:, 2])) > 0.85
-        assert rms(got[:, 0] - between[:, 2]) < 5 * report["validation_mse"] ** 0.5
+    assert np.mean((got[:, 1] <= between[:, 2]) & (between[:, 2] <= got[:, 2])) > 0.85
+    assert rms(got[:, 0] - between[:, 2]) < 5 * report["validation_mse"] ** 0.5
     ends = ask("V,T", [[0.5, 349.9], [0.5, 350.1]])
     assert (ends[1, 0] - ends[0, 0]) / 0.2 == pytest.approx(8.314 / 0.5, rel=0.05)
 

@@ -10,6 +10,9 @@ static const double LEAST_RIDGE = 1e-13;
  * the log of half the box's diagonal. The first two narrow if there are few rows for each input. */
 static const double BEND_PRIOR = 2, LENGTH_PRIOR = 2, MEAN_LENGTH_PRIOR = 1.5;
 
+/* Any bend explains three levels, so the rows would choose one by chance. */
+static const double THREE_LEVEL_BEND_PRIOR = 0.005;
+
 /* Rows cannot show a length below this part of the gap between an input's levels. */
 static const double LEAST_GAPS = 0.8;
 static const double MOST_BEND = 16, WALL = 0.1; /* past a bound, the deviation is the second */
@@ -38,7 +41,7 @@ static double priors(const bf_likelihood *self, const double *theta, double *gra
         gradient[length] += pull / (double)inputs;
         cost += add_prior(theta[length], mean, narrow * LENGTH_PRIOR, &gradient[length]);
         cost += add_bounds(theta[length], self->least_lengths[j], INFINITY, &gradient[length]);
-        cost += add_prior(theta[bend], 0, narrow * BEND_PRIOR, &gradient[bend]);
+        cost += add_prior(theta[bend], 0, narrow * self->bend_priors[j], &gradient[bend]);
         cost += add_bounds(theta[bend], -MOST_BEND, MOST_BEND, &gradient[bend]);
     }
     return cost +
@@ -189,6 +192,7 @@ static void read_input(const bf_likelihood *self, int64_t j)
     bf_sort(sorted, n);
     for (int64_t i = 1; i < n; i++)
         levels += sorted[i] - sorted[i - 1] > 1e-9;
+    self->bend_priors[j] = levels == 3 ? THREE_LEVEL_BEND_PRIOR : BEND_PRIOR;
     self->least_lengths[j] = log(LEAST_GAPS / (double)bf_max(1, levels - 1));
 }
 
@@ -233,6 +237,7 @@ bool bf_likelihood_new(const bf_job *job, bf_pool *pool, const bf_tuning_task *t
                   {&self->y, targets * n},
                   {&self->solved, targets * n},
                   {&self->least_lengths, inputs},
+                  {&self->bend_priors, inputs},
                   {&self->v, inputs},
                   {&self->t, inputs * pitch},
                   {&self->bend_slopes, inputs * pitch},

@@ -43,7 +43,8 @@ typedef struct bf_likelihood {
     double ridge, shared;
 
     bf_centres centres;
-    double *t, *y, *offsets, *least_lengths, *bend_slopes, *kernel, *matrix, *solved, *pulls, *v;
+    double *t, *y, *offsets, *least_lengths, *bend_priors, *bend_slopes, *kernel, *matrix, *solved,
+        *pulls, *v;
 } bf_likelihood;
 
 /* Of at most `targets` targets, evenly spaced. False on an error. */
