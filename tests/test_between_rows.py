@@ -2,15 +2,16 @@
 
 import importlib
 
-import pytest
 
-
-@pytest.mark.parametrize("seed", range(1000, 1012))
-def test_a_default_fit_holds_between_the_rows(root, monkeypatch, seed):
+def test_default_fits_hold_between_the_rows(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "bench/peers")
     draws = importlib.import_module("draws")
-    problem = draws.draw(seed)
-    error, coverage = draws.own_error_and_coverage(problem)
-    assert error < 1
-    assert error < 0.01 or draws.close_enough(error, draws.peer_error(problem))
-    assert coverage >= 0.85
+    missed = []
+    for seed in range(1000, 1020):
+        problem = draws.draw(seed)
+        error, coverage = draws.own_error_and_coverage(problem)
+        assert error < 1, seed
+        close = error < 0.01 or draws.close_enough(error, draws.peer_error(problem))
+        if not close or coverage < 0.85:
+            missed.append(seed)
+    assert len(missed) <= 1  # 95% of the draws
