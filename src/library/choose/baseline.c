@@ -54,7 +54,7 @@ bf_comparison bf_compare(const bf_fit *fit, const bf_predictions *own, const bf_
     double n = (double)ours.rows.count, divisor = ours.rows.weight * (double)samples->outputs,
            squares = 0;
     bf_comparison c = {0};
-    for (int64_t i = 0; i < ours.rows.count; i++) {
+    for (int64_t i = 0; ours.values && theirs.values && i < ours.rows.count; i++) {
         const double *row = bf_row(&ours.rows, i);
         double a = handicap * bf_row_loss(loss, samples, row, ours.values + i * samples->outputs) /
                    divisor;

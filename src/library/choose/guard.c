@@ -47,9 +47,9 @@ bf_guard bf_new_guard(const bf_folds *folds, const bf_rival *rival)
     int64_t total = 0;
     const int64_t counts[] = {[BF_BETWEEN_LEVELS] =
                                   guard.prober.with_levels && rival->process.model ? PROBES : 0,
-                              [BF_BETWEEN_ROWS] = 2 * PROBES,
+                              [BF_BETWEEN_ROWS] = 2L * PROBES,
                               [BF_PAST_EDGES] = PROBES / 2,
-                              [BF_AT_ROWS] = bf_min(2 * PROBES, rows->count)};
+                              [BF_AT_ROWS] = bf_min(2L * PROBES, rows->count)};
     for (int part = 0; part < BF_GUARD_PARTS; total += counts[part++])
         guard.parts[part] = (bf_range){total, counts[part]};
     guard.probes =

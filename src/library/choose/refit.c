@@ -89,7 +89,7 @@ bf_predictions bf_run_refit(const bf_fit *fit, const bf_race *race, int leader,
     double swing = 0;
     for (int64_t i = 0; finished && i < plan->count; i++)
         swing += bf_swing(race->guard, members[i].model, NULL) / (double)plan->count;
-    finished &= swing <= REFIT_SWING * (entry->swing + entry->pair_loss);
+    finished = finished && swing <= REFIT_SWING * (entry->swing + entry->pair_loss);
     if (finished)
         bf_add_to_blend(&model, members, plan->count, 1, 1);
     else

@@ -19,6 +19,8 @@ typedef struct spread {
 
 static void add_part(spread *s, const bf_member *member, double share)
 {
+    if (!member->model)
+        return;
     s->parts[s->count] = member->model->core;
     s->shares[s->count++] = share;
 }
@@ -93,7 +95,7 @@ static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samp
         return;
     double sum = 0, squares = 0;
     for (int h = 0; h < 2; h++)
-        for (int64_t i = 0; i < halves[h].held_out.count; i++) {
+        for (int64_t i = 0; s->members[h].predictions && i < halves[h].held_out.count; i++) {
             double y = *bf_targets(lessons, bf_row(&halves[h].held_out, i)),
                    f = s->members[h].predictions[i];
             double gain = bf_spread_loss.value(0, y, 1) - bf_spread_loss.value(f, y, 1);

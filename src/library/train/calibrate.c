@@ -66,7 +66,8 @@ bool bf_calibrate(const bf_job *job, bendfit_model *model, const bf_predictions 
         band->scores = bf_doubles(pool, bf_min((int64_t)held_out->rows.total, BF_MOST_SCORES));
         for (int64_t k = 0; band->targets && k < each; k++)
             band->targets[k] = b + k;
-        bf_score_band(job, band, held_out, sizes);
+        if (band->targets)
+            bf_score_band(job, band, held_out, sizes);
     }
     return bf_ok(job->error);
 }

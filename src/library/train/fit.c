@@ -24,7 +24,7 @@ static bool hold_out(bf_fit *fit)
     double fraction = bf_number(options, BF_OPT_VALIDATION, 0);
     bool automatic = bf_is_automatic(options);
     bool latest = bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST;
-    fit->split = (bf_split){fit->all, .held_out = {&fit->samples}};
+    fit->split = (bf_split){fit->all, .held_out = {.samples = &fit->samples}};
     if (bf_is_set(options, BF_OPT_PATIENCE) && fraction == 0 && !automatic)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "option \"patience\" needs validation rows; set \"validation\" too");
@@ -169,7 +169,7 @@ void bf_report_targets(const bf_fit *fit, const bf_predictions *held_out, int wh
     bool first = !model->target_errors;
     if (first)
         model->target_errors = bf_doubles(&model->pool, 3 * model->outputs);
-    for (int64_t k = 0; k < model->outputs && bf_ok(fit->job->error); k++) {
+    for (int64_t k = 0; sums && k < model->outputs && bf_ok(fit->job->error); k++) {
         double *own = model->target_errors + 3 * k;
         if (first)
             bf_copy(
