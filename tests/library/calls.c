@@ -130,10 +130,10 @@ static bendfit_status use(bendfit_context *own, bendfit_model *model, const bend
 {
     double y[3][40], hessian[1];
     bendfit_matrix x = data->x;
-    x.rows = 8;
+    x.rows = x.rows < 8 ? x.rows : 8;
     bendfit_errors errors;
-    bendfit_status status =
-        bendfit_jacobian(own, model, x, bendfit_into(y[0], 8, 1), bendfit_into(y[1], 8, 1));
+    bendfit_status status = bendfit_jacobian(own, model, x, bendfit_into(y[0], x.rows, 1),
+                                             bendfit_into(y[1], x.rows, 1));
     status = status ? status : bendfit_hessian(own, model, x.data, hessian);
     status = status ? status : bendfit_evaluate(own, model, data, &errors, NULL);
     return status ? status : bendfit_diagnose(own, model, data);
