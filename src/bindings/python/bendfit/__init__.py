@@ -1,6 +1,6 @@
 """Small neural networks, linear models and kernel models for numeric data."""
 
-# NumPy must load its own OpenBLAS first. Under conda it would otherwise get the system's, and crash.
+# NumPy must load its own OpenBLAS first. Under conda it would get the system's, and crash.
 import numpy  # noqa: F401
 
 from bendfit._core import version as __version__
