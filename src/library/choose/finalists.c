@@ -57,28 +57,20 @@ static void take_what_there_is(const bf_fit *fit, const bf_race *race)
 }
 
 /* By more than one standard error. */
-static bool beats_linear(const bf_fit *fit, const bf_finalist *f, const bf_predictions *baseline,
-                         double handicap)
+static bool beats_linear(const bf_race *race, const bf_shares *shares,
+                         const bf_predictions *baseline, double handicap)
 {
-    bf_comparison c = bf_compare(fit, &f->held_out, baseline, handicap);
-    return !bf_may_choose(fit->options, BF_LINEAR) || c.own + c.uncertainty < c.other;
-}
-
-static bool blend_beats_linear(const bf_race *race, const bf_shares *shares,
-                               const bf_predictions *baseline, double handicap)
-{
-    bf_blend blend = bf_blend_of(race, shares);
-    bf_finalist f = {.held_out = bf_blend_held_out(race->folds->fit, &blend)};
-    return beats_linear(race->folds->fit, &f, baseline, handicap);
+    bf_comparison c = bf_compare_blend(race, shares, baseline, handicap);
+    return !bf_may_choose(race->folds->fit->options, BF_LINEAR) || c.own + c.uncertainty < c.other;
 }
 
 static bf_finalist winner_of(const bf_race *race, const bf_predictions *baseline)
 {
     /* A leader can go wild on one late fold. One that dropped out may then still win. */
     bf_shares shares = race->shares;
-    if (bf_race_is_lost(race) || (!blend_beats_linear(race, &shares, baseline, 1) &&
+    if (bf_race_is_lost(race) || (!beats_linear(race, &shares, baseline, 1) &&
                                   !(bf_best_dropped(race, &shares) &&
-                                    blend_beats_linear(race, &shares, baseline, RECALL_HANDICAP))))
+                                    beats_linear(race, &shares, baseline, RECALL_HANDICAP))))
         return (bf_finalist){0};
     bf_fit fit = apart(race->folds->fit);
     bf_finalist winner = {.model = fit.model};

@@ -45,6 +45,11 @@ bf_folds bf_make_folds(const bf_fit *fit)
     return folds;
 }
 
+double bf_expected_members(const bf_folds *folds)
+{
+    return folds->members ? (double)folds->members : USUAL_COMMITTEE;
+}
+
 bf_split bf_whole_fold(const bf_folds *folds, int fold)
 {
     bf_split split = folds->splits[fold];

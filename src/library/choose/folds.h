@@ -20,6 +20,9 @@ typedef struct bf_folds {
 /* There are none if no rows can be held out. */
 bf_folds bf_make_folds(const bf_fit *fit);
 
+/* The size of the committee that a candidate is scored as. */
+double bf_expected_members(const bf_folds *folds);
+
 /* A fold with all of its training rows. */
 bf_split bf_whole_fold(const bf_folds *folds, int fold);
 

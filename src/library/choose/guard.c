@@ -68,6 +68,15 @@ bf_guard bf_new_guard(const bf_folds *folds, const bf_rival *rival)
     return guard;
 }
 
+double bf_mean_doubt(const bf_guard *guard, int part)
+{
+    bf_range range = guard->parts[part];
+    double sum = 0;
+    for (int64_t i = range.first; i < range.first + range.count; i++)
+        sum += guard->doubts[i] / (double)range.count;
+    return sum;
+}
+
 double bf_expected_error(const bf_guard *guard, const double *predictions, int64_t probe,
                          int64_t target)
 {
@@ -97,7 +106,7 @@ static void measure(const bf_guard *guard, const double *own, const double *sibl
                     double *together)
 {
     const bf_samples *probes = &guard->probes;
-    double members = guard->folds->members ? (double)guard->folds->members : USUAL_COMMITTEE;
+    double members = bf_expected_members(guard->folds);
     for (int64_t i = 0, at = 0; i < probes->rows; i++)
         for (int64_t k = 0; k < probes->outputs; k++, at++) {
             double mean = (own[at] + sibling[at]) / 2, spread = pow(own[at] - mean, 2);

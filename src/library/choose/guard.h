@@ -24,6 +24,9 @@ bf_guard bf_new_guard(const bf_folds *folds, const bf_rival *rival);
 /* In the units of the loss. The sibling, trained alike from another start, may be null. */
 double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling);
 
+/* Of `doubts`, over one part of the probes. */
+double bf_mean_doubt(const bf_guard *guard, int part);
+
 /* The model's predictions at all probes. */
 const double *bf_probe(const bf_guard *guard, bf_pool *pool, const bendfit_model *model);
 

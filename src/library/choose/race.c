@@ -1,7 +1,6 @@
 #include "choose/race.h"
 
 #include "base/matrix.h"
-#include "choose/baseline.h"
 
 static const bf_split *fold_of(const bf_race *race, int round)
 {
@@ -95,7 +94,7 @@ static void score_entry(bf_race *race, int c)
         member_loss += own.loss * m->split->held_out.weight / (2 * race->weight);
         e->member_error += own.error * m->split->held_out.weight / (2 * race->weight);
     }
-    double members = race->folds->members ? (double)race->folds->members : USUAL_COMMITTEE;
+    double members = bf_expected_members(race->folds);
     e->gain =
         fmin((member_loss - e->pair_loss) * (1 - 2 / members), MOST_AVERAGING_GAIN * e->pair_loss);
 }
@@ -190,13 +189,10 @@ static bool settled(const bf_race *race)
 
 bool bf_race_is_lost(const bf_race *race)
 {
-    const bf_fit *fit = race->folds->fit;
     const bf_rival *rival = race->guard->rival;
     if (!rival->eligible || race->rounds == 0)
         return rival->eligible;
-    bf_blend blend = bf_blend_of(race, &race->shares);
-    bf_predictions own = bf_blend_held_out(fit, &blend);
-    bf_comparison c = bf_compare(fit, &own, &rival->process.held_out, 1);
+    bf_comparison c = bf_compare_blend(race, &race->shares, &rival->process.held_out, 1);
     double lead = bf_wants_more_steps(race, race->shares.leader) ? LONG_RIVAL_LEAD : RIVAL_LEAD;
     return c.own + race->entries[race->shares.leader].swing > lead * c.other;
 }
@@ -240,6 +236,14 @@ bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares)
         bf_add_to_blend(&blend, race->entries[c].members, 2L * race->entries[c].rounds, 1,
                         shares->steps[c]);
     return blend;
+}
+
+bf_comparison bf_compare_blend(const bf_race *race, const bf_shares *shares,
+                               const bf_predictions *other, double handicap)
+{
+    bf_blend blend = bf_blend_of(race, shares);
+    bf_predictions own = bf_blend_held_out(race->folds->fit, &blend);
+    return bf_compare(race->folds->fit, &own, other, handicap);
 }
 
 bool bf_best_dropped(const bf_race *race, bf_shares *shares)

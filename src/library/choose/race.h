@@ -5,6 +5,7 @@
  * swings between the rows counts as loss. */
 #pragma once
 
+#include "choose/baseline.h"
 #include "choose/candidates.h"
 #include "choose/policy.h"
 #include "train/blend.h"
@@ -43,6 +44,10 @@ void bf_free_race(bf_race *race);
 bool bf_race_is_lost(const bf_race *race);
 
 bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares);
+
+/* As bf_compare, for the blend's held-out predictions. */
+bf_comparison bf_compare_blend(const bf_race *race, const bf_shares *shares,
+                               const bf_predictions *other, double handicap);
 
 /* The candidate that had the least loss when it dropped out, alone; false if none has. */
 bool bf_best_dropped(const bf_race *race, bf_shares *shares);

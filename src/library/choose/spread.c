@@ -212,21 +212,17 @@ void bf_fit_spreads(const bf_guard *guard, const bf_predictions *held_out)
     bendfit_model_free(sizes);
 }
 
-static double mean_doubt(const bf_guard *guard, int part)
+static double doubt_with_noise(const bf_guard *guard, int part)
 {
-    bf_range range = guard->parts[part];
-    double sum = 0;
-    for (int64_t i = range.first; i < range.first + range.count; i++)
-        sum += guard->doubts[i] / (double)range.count;
-    return sum + guard->rival->process.doubt.ridge;
+    return bf_mean_doubt(guard, part) + guard->rival->process.doubt.ridge;
 }
 
 /* Held-out rows cannot test a doubt that is far above theirs. */
 double bf_caution(const bf_guard *guard)
 {
     double untested =
-        fmax(mean_doubt(guard, BF_BETWEEN_LEVELS), mean_doubt(guard, BF_BETWEEN_ROWS)) /
-        mean_doubt(guard, BF_AT_ROWS);
+        fmax(doubt_with_noise(guard, BF_BETWEEN_LEVELS), doubt_with_noise(guard, BF_BETWEEN_ROWS)) /
+        doubt_with_noise(guard, BF_AT_ROWS);
     return fmin(MOST_CAUTION,
                 LEAST_CAUTION * pow(fmax(1, untested),
                                     CAUTION_POWER * bf_probe_weight((double)guard->probes.inputs)));

@@ -26,16 +26,6 @@ static bf_samples make_lessons(const bf_fit *fit, const bf_guard *guard)
     return lessons;
 }
 
-/* What is near enough to the rival, beside the rival's own doubt. */
-static double goal_of(const bf_guard *guard)
-{
-    bf_range rows = guard->parts[BF_AT_ROWS];
-    double doubt = 0;
-    for (int64_t i = rows.first; i < rows.first + rows.count; i++)
-        doubt += guard->amplitude * guard->doubts[i] / (double)rows.count;
-    return STUDENT_GOAL * doubt;
-}
-
 static bf_recipe recipe_for(const bf_fit *fit, const bf_rows *lessons, int64_t units, double limit)
 {
     bf_recipe recipe = {0};
@@ -71,7 +61,8 @@ bool bf_teach_student(const bf_fit *fit, const bf_guard *guard)
         return false;
     bf_samples lessons = make_lessons(fit, guard);
     bf_split split = {.train = bf_rows_of(fit->job, &lessons, NULL, lessons.rows)};
-    double goal = goal_of(guard), least = INFINITY, left = bf_student_budget(guard->folds->budget);
+    double goal = STUDENT_GOAL * guard->amplitude * bf_mean_doubt(guard, BF_AT_ROWS);
+    double least = INFINITY, left = bf_student_budget(guard->folds->budget);
     /* Of two students the better is kept, unless the user has asked for a committee. */
     int64_t kept = bf_max(1, guard->folds->members), count = bf_max(2, kept);
     bf_member *best = bf_allocate(fit->pool, kept + count, sizeof *best);
