@@ -7,12 +7,22 @@ jansson = dependency('jansson')
 libm = cc.find_library('m', required: false)
 library_dependencies = [openblas, lapacke, jansson, libm, dependency('openmp'), dependency('threads')]
 
+single_library = static_library(
+  'single',
+  single_sources,
+  c_args: '-DBF_SINGLE',
+  include_directories: library_headers,
+  dependencies: openblas.partial_dependency(compile_args: true, includes: true),
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
 libraries = both_libraries(
   'bendfit',
   library_sources,
   include_directories: library_headers,
   dependencies: library_dependencies,
-  link_whole: kernel_libraries,
+  link_whole: [kernel_libraries, single_library],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: '1',

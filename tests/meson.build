@@ -14,8 +14,8 @@ german = custom_target(
   command: [find_program('localedef'), '-i', 'de_DE', '-f', 'UTF-8', '@OUTDIR@/de_DE.UTF-8'],
 )
 
-wrapped = {'calls': ['calloc', 'free', 'cblas_dgemm', 'cblas_dger', 'cblas_dgemv']}
-foreach name : ['automatic', 'calls', 'engine', 'families', 'files', 'interface', 'simd', 'stopping', 'study', 'threads', 'training']
+wrapped = {'calls': ['calloc', 'free', 'cblas_dgemm', 'cblas_dger', 'cblas_dgemv', 'cblas_sgemm', 'cblas_sger']}
+foreach name : ['automatic', 'calls', 'engine', 'families', 'files', 'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training']
   link_args = []
   foreach function : wrapped.get(name, [])
     link_args += '-Wl,--wrap=' + function
@@ -29,6 +29,13 @@ foreach name : ['automatic', 'calls', 'engine', 'families', 'files', 'interface'
     timeout: 900,
   )
 endforeach
+
+test(
+  'simd_single',
+  executable('simd_single', 'library/simd.c', c_args: '-DBF_SINGLE', dependencies: support_dep),
+  suite: 'library',
+  timeout: 900,
+)
 
 if have_tools
   test('cells', executable('cells', 'table/cells.c', dependencies: [support_dep, tool_dep]), suite: 'programs', timeout: 300)

@@ -1,15 +1,22 @@
 subdir('simd')
 
-library_sources = files(
+# Training is compiled twice; base/real.h says how.
+training_sources = files(
+  'simd/dispatch.c',
+  'linalg/products.c',
+  'optim/adam.c', 'optim/lbfgs.c', 'optim/penalty.c', 'optim/sgd.c', 'optim/solvers.c',
+  'engine/blocked.c', 'engine/feed.c', 'engine/gradient.c', 'engine/loss.c', 'engine/network.c',
+  'engine/pass.c', 'engine/slices.c', 'engine/stepper.c',
+)
+single_sources = training_sources + files('engine/single.c')
+
+library_sources = training_sources + files(
   'base/crew.c', 'base/error.c', 'base/job.c', 'base/json.c', 'base/matrix.c', 'base/meter.c',
   'base/pool.c', 'base/processes.c', 'base/random.c', 'base/text.c',
-  'simd/dispatch.c',
   'linalg/blas.c', 'linalg/lapack.c', 'linalg/least_squares.c', 'linalg/reduction.c',
   'linalg/runtime.c', 'linalg/salvage.c', 'linalg/shortest.c', 'linalg/triangle.c',
-  'optim/adam.c', 'optim/gauss_newton.c', 'optim/lbfgs.c', 'optim/lm.c', 'optim/penalty.c',
-  'optim/sgd.c', 'optim/solvers.c',
-  'engine/feed.c', 'engine/gradient.c', 'engine/loss.c', 'engine/network.c', 'engine/pass.c',
-  'engine/residuals.c', 'engine/samples.c', 'engine/slices.c',
+  'optim/gauss_newton.c', 'optim/lm.c',
+  'engine/residuals.c', 'engine/samples.c',
   'model/basis.c', 'model/coefficients.c', 'model/columns.c', 'model/committee.c', 'model/core.c',
   'model/doubt.c', 'model/errors.c', 'model/interval.c', 'model/kernel_family.c',
   'model/linear_family.c', 'model/model.c', 'model/network_family.c', 'model/predict.c',

@@ -4,7 +4,8 @@
 #include <cblas.h>
 #include <stdatomic.h>
 
-static atomic_llong allocations, failing, live, bytes, gemms, gers, gemvs;
+static atomic_llong allocations, failing, live, bytes, gemms, gers, gemvs, single_gemms,
+    single_gers;
 static atomic_bool watching;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
@@ -13,6 +14,8 @@ extern __typeof__(free) __real_free, __wrap_free;
 extern __typeof__(cblas_dgemm) __real_cblas_dgemm, __wrap_cblas_dgemm;
 extern __typeof__(cblas_dger) __real_cblas_dger, __wrap_cblas_dger;
 extern __typeof__(cblas_dgemv) __real_cblas_dgemv, __wrap_cblas_dgemv;
+extern __typeof__(cblas_sgemm) __real_cblas_sgemm, __wrap_cblas_sgemm;
+extern __typeof__(cblas_sger) __real_cblas_sger, __wrap_cblas_sger;
 
 void *__wrap_calloc(size_t count, size_t size)
 {
@@ -51,6 +54,21 @@ void __wrap_cblas_dgemv(enum CBLAS_ORDER order, enum CBLAS_TRANSPOSE ta, blasint
     gemvs++;
     __real_cblas_dgemv(order, ta, m, n, alpha, a, lda, x, incx, beta, y, incy);
 }
+
+void __wrap_cblas_sgemm(enum CBLAS_ORDER order, enum CBLAS_TRANSPOSE ta, enum CBLAS_TRANSPOSE tb,
+                        blasint m, blasint n, blasint k, float alpha, const float *a, blasint lda,
+                        const float *b, blasint ldb, float beta, float *c, blasint ldc)
+{
+    single_gemms++;
+    __real_cblas_sgemm(order, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+
+void __wrap_cblas_sger(enum CBLAS_ORDER order, blasint m, blasint n, float alpha, const float *x,
+                       blasint incx, const float *y, blasint incy, float *a, blasint lda)
+{
+    single_gers++;
+    __real_cblas_sger(order, m, n, alpha, x, incx, y, incy, a, lda);
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 static void watch(long long failure)
@@ -66,9 +84,18 @@ START_TEST(training_goes_through_blas)
     configure("solver=sgd epochs=1 batch-size=10");
     fit(&data);
     ck_assert(gemms >= 20 && gers == 0);
+    gemms = 0;
     configure("solver=sgd epochs=1 batch-size=1");
     fit(&data);
-    ck_assert(gers == 100 && gemvs >= 100);
+    ck_assert(gemms >= 15 && gers == 0);
+    configure("solver=sgd epochs=1 batch-size=1 momentum=0.5");
+    fit(&data);
+    ck_assert(gers == 100 && gemvs >= 100 && single_gemms == 0);
+    configure("solver=sgd epochs=1 batch-size=10 precision=single");
+    fit(&data);
+    configure("solver=adam epochs=1 batch-size=1 precision=single");
+    fit(&data);
+    ck_assert(single_gemms == 20 && single_gers == 100 && gers == 100);
 }
 END_TEST
 

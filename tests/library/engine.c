@@ -92,6 +92,20 @@ START_TEST(predictions_and_gradients_match_the_reference)
 }
 END_TEST
 
+/* Trains from the problem's weights on both sides, in both precisions. */
+static void check_training(const problem *p, const reference_training *t)
+{
+    reference_train(p->naive, &p->plain, t);
+    for (int single = 0; single < 2; single++) {
+        OK(bendfit_set(context, "precision", single ? "single" : "double"));
+        const bendfit_model *trained = fit_from(&p->data, p->model);
+        double gap = largest_gap(parameters_of(trained), p->naive->parameters, p->naive->count);
+        /* Adam magnifies the rounding of a gradient near 0. */
+        ck_assert_double_lt(gap, single ? (t->adam ? 1e-4 : 1e-5) : (t->adam ? 1e-9 : 1e-13));
+        ck_assert_double_eq(bendfit_report_number(trained, "updates"), (double)p->naive->updates);
+    }
+}
+
 START_TEST(training_matches_the_reference)
 {
     problem p = random_problem(_i);
@@ -105,11 +119,40 @@ START_TEST(training_matches_the_reference)
     configure("solver=%s learning-rate=0.002 l2=%g batch-size=%d epochs=2 shuffle=off%s",
               t.adam ? "adam" : "sgd", t.l2, (int)t.batch, t.momentum > 0 ? " momentum=0.5" : "");
     force_instructions(_i);
-    reference_train(p.naive, &p.plain, &t);
-    const bendfit_model *trained = fit_from(&p.data, p.model);
-    ck_assert_double_lt(largest_gap(parameters_of(trained), p.naive->parameters, p.naive->count),
-                        t.adam ? 1e-9 : 1e-13);
-    ck_assert_double_eq(bendfit_report_number(trained, "updates"), (double)p.naive->updates);
+    check_training(&p, &t);
+    reference_free(p.naive);
+}
+END_TEST
+
+/* The last penalty wipes out every weight at each update, which a block cannot follow. */
+START_TEST(blocks_of_small_batches_match_the_reference)
+{
+    static const double penalties[] = {0, 0.01, 20, 250};
+    problem p = random_problem(_i);
+    reference_training t = {false, 0.002, 0, penalties[between(0, 3)], 1 + _i % 5, 2};
+    configure("solver=sgd learning-rate=0.002 l2=%g batch-size=%d epochs=2 shuffle=off", t.l2,
+              (int)t.batch);
+    force_instructions(_i);
+    check_training(&p, &t);
+    reference_free(p.naive);
+}
+END_TEST
+
+/* A momentum too small to count takes the same updates one at a time. Half of the problems have
+ * row weights. */
+START_TEST(blocks_match_single_updates_when_shuffled)
+{
+    problem p = random_problem(_i);
+    configure("solver=sgd learning-rate=0.002 l2=%g batch-size=%d epochs=2 schedule=%s",
+              between(0, 1) ? 0.3 : 0, _i % 5 < 3 ? 1 : _i % 5,
+              between(0, 1) ? "linear" : "constant");
+    const bendfit_model *blocked = fit_from(&p.data, p.model);
+    OK(bendfit_set(context, "momentum", "1e-100"));
+    const bendfit_model *one_by_one = fit_from(&p.data, p.model);
+    ck_assert_double_lt(
+        largest_gap(parameters_of(blocked), parameters_of(one_by_one), p.naive->count), 1e-13);
+    double loss = bendfit_model_history(one_by_one).data[1];
+    ck_assert_double_eq_tol(bendfit_model_history(blocked).data[1], loss, 1e-13 * loss);
     reference_free(p.naive);
 }
 END_TEST
@@ -124,10 +167,7 @@ START_TEST(two_four_and_eight_slices_match_the_reference)
     reference_training t = {_i >= 3, 0.0002, 0, _i >= 3 ? 0.01 : 0, 100, 2};
     configure("solver=%s learning-rate=0.0002 l2=%g batch-size=100 epochs=2 shuffle=off threads=3",
               t.adam ? "adam" : "sgd", t.l2);
-    reference_train(p.naive, &p.plain, &t);
-    ck_assert_double_lt(
-        largest_gap(parameters_of(fit_from(&p.data, p.model)), p.naive->parameters, p.naive->count),
-        t.adam ? 1e-9 : 1e-13);
+    check_training(&p, &t);
     reference_free(p.naive);
 }
 END_TEST
@@ -179,6 +219,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, predictions_and_gradients_match_the_reference, 0, 120);
     tcase_add_loop_test(tests, training_matches_the_reference, 0, 120);
+    tcase_add_loop_test(tests, blocks_of_small_batches_match_the_reference, 0, 60);
+    tcase_add_loop_test(tests, blocks_match_single_updates_when_shuffled, 0, 40);
     tcase_add_loop_test(tests, two_four_and_eight_slices_match_the_reference, 0, 6);
     tcase_add_loop_test(tests, gradients_match_central_differences, 0, 18);
     tcase_add_loop_test(tests, weights_count_as_copies_of_rows, 0, 2);

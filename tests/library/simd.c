@@ -1,9 +1,13 @@
-/* The vector kernels against long double, on every instruction set. */
+/* The vector kernels against long double, on every instruction set. Like them, this file is
+ * compiled for each precision. */
 #include "simd/kernels.h"
 
+#include "base/size.h"
 #include "support.h"
 
 #include <float.h>
+
+#define LIMIT(name) BF_BY_PRECISION(DBL_##name, FLT_##name)
 
 enum { SAMPLES = 400000 };
 
@@ -18,23 +22,39 @@ static long double exact(const char *name, long double z)
     return strcmp(name, "tanh") == 0 ? tanhl(z) : strcmp(name, "relu") == 0 ? fmaxl(z, 0) : z;
 }
 
+static const bf_kernels *kernels_for(int index)
+{
+    return bf_kernels_for(index) ? bf_kernels_for(index) : bf_best_kernels();
+}
+
+static bf_real *random_reals(int64_t count)
+{
+    bf_real *values = (bf_real *)numbers(count);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (bf_real)uniform(-2, 2);
+    return values;
+}
+
 static const bf_activation *activation_for(int index)
 {
-    const bf_kernels *kernels = bf_kernels_for(index / COUNT(ACTIVATIONS));
-    return &(kernels ? kernels : bf_best_kernels())->activations[index % COUNT(ACTIVATIONS)];
+    return &kernels_for(index / COUNT(ACTIVATIONS))->activations[index % COUNT(ACTIVATIONS)];
 }
 
 START_TEST(activations_are_within_four_ulp)
 {
-    static const double sizes[] = {0.7, 3, 40, 800};
+    static const double sizes[] = {0.7, 3, BF_BY_PRECISION(40, 20), BF_BY_PRECISION(800, 110)};
     const bf_activation *activation = activation_for(_i);
-    double *z = numbers(SAMPLES), *a = numbers(SAMPLES), worst = 0, where = 0;
-    for (int i = 0; i < SAMPLES; i++)
-        a[i] = z[i] = uniform(-1, 1) * (i % 5 < 4 ? sizes[i % 5] : pow(10, uniform(-320, 300)));
+    bf_real *z = random_reals(SAMPLES), *a = random_reals(SAMPLES);
+    double worst = 0, where = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        double any_size = pow(10, uniform(LIMIT(MIN_10_EXP) - 13, LIMIT(MAX_10_EXP)));
+        a[i] = z[i] = (bf_real)(uniform(-1, 1) * (i % 5 < 4 ? sizes[i % 5] : any_size));
+    }
     activation->apply(a, SAMPLES);
     for (int i = 0; i < SAMPLES; i++) {
         long double wanted = exact(activation->name, z[i]), error = fabsl(a[i] - wanted);
-        double ulps = error <= DBL_MIN ? 0 : (double)(error / ldexpl(DBL_EPSILON, ilogbl(wanted)));
+        double ulps =
+            error <= LIMIT(MIN) ? 0 : (double)(error / ldexpl(LIMIT(EPSILON), ilogbl(wanted)));
         if (!(ulps <= worst)) {
             worst = isnan(ulps) ? INFINITY : ulps;
             where = z[i];
@@ -47,13 +67,43 @@ END_TEST
 START_TEST(activations_are_right_at_the_ends)
 {
     const bf_activation *activation = activation_for(_i);
-    double z[8] = {INFINITY, -INFINITY, DBL_MAX, -DBL_MAX, 1e5, -1e5, NAN, -NAN}, a[8];
+    bf_real z[BF_LANES] = {INFINITY, -INFINITY, LIMIT(MAX), -LIMIT(MAX), 1e5F, -1e5F, NAN, -NAN};
+    bf_real a[BF_LANES];
     memcpy(a, z, sizeof a);
-    activation->apply(a, 8);
+    activation->apply(a, BF_LANES);
     for (int i = 0; i < 6; i++)
-        ck_assert_msg(a[i] == (double)exact(activation->name, z[i]), "%s(%g) = %g",
+        ck_assert_msg(a[i] == (bf_real)exact(activation->name, z[i]), "%s(%g) = %g",
                       activation->name, z[i], a[i]);
     ck_assert(isnan(a[6]) && isnan(a[7]));
+}
+END_TEST
+
+/* Rows go through in fours, and the last few alone. */
+START_TEST(an_output_does_not_depend_on_its_rows_place)
+{
+    enum { ROWS = 5, SPAN = 7 * BF_LANES, LAST = (ROWS - 1) * SPAN };
+    bf_real *values = random_reals(LAST + SPAN), *weights = random_reals(SPAN + 1), out[ROWS];
+    long double wanted = weights[SPAN];
+    for (int j = 0; j < SPAN; j++)
+        wanted += (long double)weights[j] * (values[LAST + j] = values[j]);
+    kernels_for(_i)->output(values, ROWS, SPAN, SPAN, weights, out);
+    ck_assert(out[0] == out[ROWS - 1]);
+    ck_assert_double_eq_tol(out[0], (double)wanted, SPAN * LIMIT(EPSILON));
+}
+END_TEST
+
+START_TEST(a_transpose_is_padded_with_zeros_and_writes_no_further)
+{
+    reseed(_i);
+    int64_t rows = between(1, 40), columns = between(1, 40), faults = 0;
+    int64_t from_pitch = bf_padded(columns), to_pitch = bf_padded(rows);
+    bf_real *from = random_reals(rows * from_pitch), *to = random_reals(columns * to_pitch + 1);
+    bf_real beyond = to[columns * to_pitch];
+    kernels_for(_i % 3)->transpose(from, from_pitch, rows, columns, to, to_pitch);
+    for (int64_t j = 0; j < columns; j++)
+        for (int64_t i = 0; i < to_pitch; i++)
+            faults += to[j * to_pitch + i] != (i < rows ? from[i * from_pitch + j] : 0);
+    ck_assert(faults == 0 && to[columns * to_pitch] == beyond);
 }
 END_TEST
 
@@ -117,6 +167,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, activations_are_within_four_ulp, 0, 18);
     tcase_add_loop_test(tests, activations_are_right_at_the_ends, 0, 18);
+    tcase_add_loop_test(tests, an_output_does_not_depend_on_its_rows_place, 0, 3);
+    tcase_add_loop_test(tests, a_transpose_is_padded_with_zeros_and_writes_no_further, 0, 30);
     tcase_add_test(tests, the_hard_sigmoid_has_a_slope_of_a_quarter);
     tcase_add_loop_test(tests, a_shuffle_lists_every_row_once, 0, 80);
     tcase_add_test(tests, shuffles_are_even);

@@ -120,7 +120,12 @@ START_TEST(resuming_gives_the_bits_of_one_run)
                                        "adam batch-size=7",
                                        "adam validation=0.3",
                                        "lbfgs",
-                                       "lm"};
+                                       "lm",
+                                       "sgd batch-size=1 l2=0.01",
+                                       "sgd batch-size=1 precision=single",
+                                       "sgd momentum=0.9 batch-size=7 precision=single",
+                                       "adam validation=0.3 precision=single",
+                                       "lbfgs precision=single"};
     bendfit_data data = sample(50, 2, saddle, 0.1);
     configure("hidden=6 seed=9 epochs=10 solver=%s", ways[_i]);
     const bendfit_model *whole = fit(&data);
@@ -167,9 +172,10 @@ static int stop_within_an_epoch(const bendfit_progress *progress, void *updates)
 START_TEST(a_cancelled_fit_resumes_in_the_middle_of_its_epoch)
 {
     bendfit_data data = sample(20000, 2, saddle, 0.1);
-    configure("solver=adam hidden=500 batch-size=100 epochs=2");
+    configure("hidden=500 epochs=2 solver=%s batch-size=%d precision=%s", _i < 2 ? "adam" : "sgd",
+              _i < 2 ? 100 : 1, _i % 2 ? "single" : "double");
     const bendfit_model *whole = fit(&data);
-    bendfit_on_progress(context, stop_within_an_epoch, &(int64_t){200});
+    bendfit_on_progress(context, stop_within_an_epoch, &(int64_t){_i < 2 ? 200 : 20000});
     const bendfit_model *part = through_text(fit(&data));
     ck_assert_str_eq(bendfit_report_text(part, "stop"), "cancelled");
     ck_assert_double_eq(bendfit_report_number(part, "epochs"), 0);
@@ -297,10 +303,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lm_refuses_a_problem_too_large);
     tcase_add_test(tests, the_short_last_batch_counts);
     tcase_add_test(tests, the_objective_is_the_same_at_any_batch_size);
-    tcase_add_loop_test(tests, resuming_gives_the_bits_of_one_run, 0, 6);
+    tcase_add_loop_test(tests, resuming_gives_the_bits_of_one_run, 0, 11);
     tcase_add_loop_test(tests, resuming_keeps_the_split_and_the_scaling, 0, 5);
     tcase_add_test(tests, resuming_renews_the_patience);
-    tcase_add_test(tests, a_cancelled_fit_resumes_in_the_middle_of_its_epoch);
+    tcase_add_loop_test(tests, a_cancelled_fit_resumes_in_the_middle_of_its_epoch, 0, 4);
     tcase_add_loop_test(tests, a_time_limit_ends_the_fit_with_a_model, 0, 5);
     tcase_add_loop_test(tests, the_best_weights_come_back, 0, 2);
     tcase_add_loop_test(tests, divergence_is_an_error, 0, 6);

@@ -75,12 +75,15 @@ START_TEST(fits_without_chance_match_to_rounding)
                                        "model=linear basis=fourier:2 scale=range",
                                        "solver=sgd batch-size=full epochs=20",
                                        "solver=lbfgs hidden=4 epochs=8",
-                                       "solver=lm hidden=4 epochs=4 start=solved"};
+                                       "solver=lm hidden=4 epochs=4 start=solved",
+                                       "solver=sgd batch-size=full epochs=20 precision=single"};
     bendfit_data data = weighted_table();
     configure("%s", ways[_i]);
     const bendfit_model *alone = fit(&data), *together = fit_over_ranks(&data);
     ck_assert_double_lt(largest_gap(predict(alone, data.x), predict(together, data.x), 1000),
-                        _i < 4 ? 1e-13 : 1e-9);
+                        _i < 4   ? 1e-13
+                        : _i < 6 ? 1e-9
+                                 : 1e-6);
     ck_assert_double_eq(bendfit_report_number(together, "rows"), 500);
 }
 END_TEST
@@ -223,7 +226,7 @@ void add_tests(TCase *tests)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     tcase_add_test(tests, the_loss_and_its_gradient_match);
-    tcase_add_loop_test(tests, fits_without_chance_match_to_rounding, 0, 6);
+    tcase_add_loop_test(tests, fits_without_chance_match_to_rounding, 0, 7);
     tcase_add_loop_test(tests, trained_networks_match_in_held_out_error, 0, 5);
     tcase_add_loop_test(tests, a_stop_on_one_rank_stops_all, 0, 2);
     tcase_add_loop_test(tests, long_steps_match_and_stop_in_step, 0, 3);

@@ -105,18 +105,22 @@ void bf_job_each(const bf_job *job, int64_t count, bf_job_task *task, void *argu
     watch->stage_length = length;
 }
 
+/* Parts begin at multiples of this, which are whole vectors in either precision. */
+enum { GRAIN = 2 * BF_LANES };
+
 typedef struct vector_work {
     bf_range_task *task;
     void *argument;
-    int64_t vectors, parts;
+    int64_t size, parts;
 } vector_work;
 
 static void run_part(void *argument, int64_t index, int seat)
 {
     (void)seat;
     const vector_work *work = argument;
-    bf_range vectors = bf_part(work->vectors, work->parts, index);
-    work->task(work->argument, (bf_range){vectors.first * BF_LANES, vectors.count * BF_LANES});
+    bf_range grains = bf_part(bf_divide_up(work->size, GRAIN), work->parts, index);
+    int64_t first = grains.first * GRAIN;
+    work->task(work->argument, (bf_range){first, bf_min(grains.count * GRAIN, work->size - first)});
 }
 
 void bf_over_vector(const bf_job *job, int64_t size, int64_t cost, bf_range_task *task,
@@ -127,6 +131,5 @@ void bf_over_vector(const bf_job *job, int64_t size, int64_t cost, bf_range_task
     if (parts <= 1)
         task(argument, (bf_range){0, size});
     else
-        bf_crew_each(job->crew, parts, run_part,
-                     &(vector_work){task, argument, size / BF_LANES, parts});
+        bf_crew_each(job->crew, parts, run_part, &(vector_work){task, argument, size, parts});
 }

@@ -16,12 +16,12 @@ static inline double *bf_place(const bendfit_buffer *buffer, int64_t row, int64_
     return buffer->data + row * buffer->row_stride + column * buffer->column_stride;
 }
 
-static inline void bf_copy(double *to, const double *from, int64_t count)
+static inline void bf_copy(bf_real *to, const bf_real *from, int64_t count)
 {
     memcpy(to, from, (size_t)count * sizeof *to);
 }
 
-static inline void bf_zero(double *values, int64_t count)
+static inline void bf_zero(bf_real *values, int64_t count)
 {
     memset(values, 0, (size_t)count * sizeof *values);
 }

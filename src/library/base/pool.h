@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/real.h"
 
 typedef struct bf_pool {
     bf_error *error;
@@ -12,6 +13,11 @@ typedef struct bf_pool {
 /* Zeroed memory on a cache line, with one spare line after it. Returns null, with an error, if it
  * cannot be had or if there is an error already. */
 __attribute__((malloc)) void *bf_allocate(bf_pool *pool, int64_t count, size_t size);
+
+static inline bf_real *bf_reals(bf_pool *pool, int64_t count)
+{
+    return bf_allocate(pool, count, sizeof(bf_real));
+}
 
 double *bf_doubles(bf_pool *pool, int64_t count);
 double *bf_copy_doubles(bf_pool *pool, const double *values, int64_t count);

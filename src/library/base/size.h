@@ -2,6 +2,8 @@
  * every row number fits 32 bits. */
 #pragma once
 
+#include "base/real.h"
+
 #include <stdint.h>
 
 #define BF_MAX_ROWS INT64_C(2000000000)
@@ -9,9 +11,9 @@
 #define BF_MAX_PARAMETERS INT64_C(50000000)
 #define BF_MAX_FILE_BYTES INT64_C(4000000000)
 
-/* Doubles in the widest vector, and in a cache line. */
-#define BF_LANES 8
-#define BF_CACHE_LINE 8
+/* Reals in the widest vector, and in a cache line. */
+#define BF_LANES BF_BY_PRECISION(8, 16)
+#define BF_CACHE_LINE BF_BY_PRECISION(8, 16)
 
 #define BF_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -36,9 +38,9 @@ static inline int64_t bf_divide_up(int64_t count, int64_t step)
 }
 
 /* Rounded up to whole vectors. */
-static inline int64_t bf_padded(int64_t doubles)
+static inline int64_t bf_padded(int64_t count)
 {
-    return bf_divide_up(doubles, BF_LANES) * BF_LANES;
+    return bf_divide_up(count, BF_LANES) * BF_LANES;
 }
 
 typedef struct bf_range {

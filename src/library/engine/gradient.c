@@ -3,49 +3,58 @@
 #include "engine/gradient.h"
 
 #include "base/matrix.h"
+#include "linalg/block_sizes.h"
 #include "optim/penalty.h"
 
 enum { MOST_PARTS = 64 };
+
+/* A sum of floats loses digits as it grows, so after this many tiles it moves into doubles. */
+static const int64_t TILES_IN_SUM = BF_BY_PRECISION(INT64_MAX, 16);
+
+typedef struct part_loss {
+    _Alignas(64) double loss;
+} part_loss;
 
 typedef struct mean_loss {
     bf_objective objective;
     bf_network_loss of;
     int64_t cost, tile_rows;
-    double *transposed;
+    bf_real *transposed;
     bf_workspace *workspaces;
-    double *sums[MOST_PARTS]; /* each part's gradient, then its loss */
+    double *carried;   /* for each seat, the gradient of a long part's earlier tiles */
+    double *exchanged; /* with other processes: the gradient, then the loss */
+    bf_real *gradients[MOST_PARTS];
+    part_loss losses[MOST_PARTS];
 } mean_loss;
 
 typedef struct request {
-    _Alignas(64) const mean_loss *self;
-    const double *theta;
-    double *gradient;
+    _Alignas(64) mean_loss *self;
+    const bf_real *theta;
+    bf_real *gradient;
     bf_batch batch;
     int64_t parts;
 } request;
 
 static int64_t count_parts(const mean_loss *self, int64_t rows)
 {
-    /* A part must outweigh handing it over, and adding its gradient to the others. */
-    enum { LEAST_WORK = 200000, MOST_SUMS = 1 << 24 };
     int64_t parts = 1;
-    while (parts < MOST_PARTS && rows >= 2 * parts * (parts > 1 ? 256 : 24) &&
-           rows * self->cost >= 2 * parts * LEAST_WORK &&
-           (parts == 1 || parts * self->of.network->size <= MOST_SUMS))
+    while (parts < MOST_PARTS && rows >= 2 * parts * (parts > 1 ? BF_PART_ROWS : BF_HALF_ROWS) &&
+           rows * self->cost >= 2 * parts * BF_PART_WORK &&
+           (parts == 1 || parts * self->of.network->size <= BF_MOST_PART_SUMS))
         parts *= 2;
     return parts;
 }
 
 typedef struct tile_work {
     bf_range rows;
-    int64_t next;  /* where this thread's next tile is likely to start */
-    double factor; /* and the rest as for bf_backward; with no sums, only the loss is found */
+    int64_t next;   /* where this thread's next tile is likely to start */
+    bf_real factor; /* and the rest as for bf_backward; with no sums, only the loss is found */
     bool add;
-    double *sums;
+    bf_real *sums;
 } tile_work;
 
 /* Returns the sum of the losses. */
-static inline double run_tile(const mean_loss *self, bf_workspace *own, const double *theta,
+static inline double run_tile(const mean_loss *self, bf_workspace *own, const bf_real *theta,
                               bf_shuffle shuffle, tile_work work)
 {
     bf_operand x = bf_feed_rows(&own->feed, shuffle, work.rows, own->gathered);
@@ -65,65 +74,96 @@ static inline double run_tile(const mean_loss *self, bf_workspace *own, const do
     return sum;
 }
 
+/* Adds the sums so far to the carried ones. The last time, all return to `sums`. */
+static void carry(bf_real *sums, double *carried, int64_t size, bool last)
+{
+    for (int64_t i = 0; i < size; i++)
+        carried[i] += sums[i];
+    for (int64_t i = 0; last && i < size; i++) {
+        sums[i] = (bf_real)carried[i];
+        carried[i] = 0;
+    }
+}
+
 static void run_part(void *argument, int64_t part, int seat)
 {
     const request *r = argument;
-    const mean_loss *self = r->self;
-    double *sums = part == 0 && r->gradient ? r->gradient : self->sums[part];
+    mean_loss *self = r->self;
+    bf_real *sums = part == 0 || !r->gradient ? r->gradient : self->gradients[part];
     bf_range rows = bf_part(r->batch.count, r->parts, part);
     int64_t tiles = bf_divide_up(rows.count, self->tile_rows), first = r->batch.first + rows.first;
-    double sum = 0;
-    if (tiles == 0 && r->gradient)
-        bf_zero(sums, self->of.network->size);
+    int64_t size = self->objective.size;
+    double loss = 0;
+    if (tiles == 0 && sums)
+        bf_zero(sums, size);
     for (int64_t t = 0; t < tiles; t++) {
-        tile_work work = {bf_part(rows.count, tiles, t), 0, 1 / r->batch.divisor, t > 0,
-                          r->gradient ? sums : NULL};
+        tile_work work = {bf_part(rows.count, tiles, t), 0, (bf_real)(1 / r->batch.divisor),
+                          t % TILES_IN_SUM > 0, sums};
+        bool last = t + 1 == tiles;
         work.rows.first += first;
-        work.next = t + 1 < tiles ? work.rows.first + work.rows.count : first + r->batch.count;
-        sum += run_tile(self, &self->workspaces[seat], r->theta, r->batch.shuffle, work);
+        work.next = last ? first + r->batch.count : work.rows.first + work.rows.count;
+        loss += run_tile(self, &self->workspaces[seat], r->theta, r->batch.shuffle, work);
+        if (sums && tiles > TILES_IN_SUM && (last || (t + 1) % TILES_IN_SUM == 0))
+            carry(sums, self->carried + seat * size, size, last);
     }
-    sums[r->gradient ? self->of.network->size : 0] = sum;
+    self->losses[part].loss = loss;
 }
 
 static void add_parts(void *argument, bf_range range)
 {
     const request *r = argument;
     for (int64_t part = 1; part < r->parts; part++)
-        r->self->objective.job->kernels->combine(1, r->self->sums[part] + range.first, 1,
+        r->self->objective.job->kernels->combine(1, r->self->gradients[part] + range.first, 1,
                                                  r->gradient + range.first, range.count);
 }
 
-static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch batch,
-                         double *gradient)
+/* Returns the sum of the losses. */
+static double sum_over_processes(const mean_loss *self, bf_real *gradient, double loss)
+{
+    int64_t size = gradient ? self->objective.size : 0;
+    for (int64_t i = 0; i < size; i++)
+        self->exchanged[i] = gradient[i];
+    self->exchanged[size] = loss;
+    bf_sum(self->objective.job, self->exchanged, size + 1);
+    for (int64_t i = 0; i < size; i++)
+        gradient[i] = (bf_real)self->exchanged[i];
+    return self->exchanged[size];
+}
+
+static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch batch,
+                         bf_real *gradient)
 {
     mean_loss *self = (mean_loss *)objective;
     request r = {self, theta, gradient, batch, count_parts(self, batch.count)};
     if (gradient && batch.count > 1)
-        bf_network_transpose(self->of.network, 1, theta, self->transposed);
+        bf_transpose_with(objective->job->kernels, self->of.network, 1, theta, self->transposed);
     bf_crew_each(objective->job->crew, r.parts, run_part, &r);
     if (gradient && r.parts > 1)
         bf_over_vector(objective->job, objective->size, r.parts - 1, add_parts, &r);
-    double *sums = gradient ? gradient : self->sums[0];
-    int64_t last = gradient ? objective->size : 0;
-    for (int64_t part = 1; part < r.parts; part++)
-        sums[last] += self->sums[part][last];
-    bf_sum(objective->job, sums, last + 1);
-    return (bf_value){sums[last] / batch.divisor, sums[last] / batch.divisor};
+    double loss = 0;
+    for (int64_t part = 0; part < r.parts; part++)
+        loss += self->losses[part].loss;
+    if (objective->job->processes)
+        loss = sum_over_processes(self, gradient, loss);
+    return (bf_value){loss / batch.divisor, loss / batch.divisor};
 }
 
-static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
+static double descend(bf_objective *objective, bf_real *theta, bf_batch batch, double rate)
 {
     mean_loss *self = (mean_loss *)objective;
     if (batch.count > 1)
-        bf_network_transpose(self->of.network, 1, theta, self->transposed);
-    tile_work work = {
-        {batch.first, batch.count}, batch.first + batch.count, -rate / batch.divisor, true, theta};
+        bf_transpose_with(objective->job->kernels, self->of.network, 1, theta, self->transposed);
+    tile_work work = {{batch.first, batch.count},
+                      batch.first + batch.count,
+                      (bf_real)(-rate / batch.divisor),
+                      true,
+                      theta};
     return run_tile(self, self->workspaces, theta, batch.shuffle, work) / batch.divisor;
 }
 
-double *bf_penalty_mask(bf_pool *pool, const bf_network *network)
+bf_real *bf_penalty_mask(bf_pool *pool, const bf_network *network)
 {
-    double *mask = bf_doubles(pool, network->size);
+    bf_real *mask = bf_reals(pool, network->size);
     for (int l = 0; mask && l <= network->depth; l++)
         for (int64_t at = network->layers[l].weights; at < network->layers[l].biases; at++)
             mask[at] = 1;
@@ -148,8 +188,8 @@ bf_workspace *bf_workspaces_new(bf_pool *pool, const bf_network_loss *of)
     bf_workspace *all = bf_allocate(pool, seats, sizeof *all);
     for (int seat = 0; all && seat < seats; seat++) {
         all[seat].feed = bf_feed_new(of->job, pool, of->rows, rows);
-        all[seat].gathered = bf_doubles(pool, rows * of->rows->samples->pitch);
-        double *memory = bf_doubles(pool, bf_tile_doubles(of->network, rows));
+        all[seat].gathered = bf_reals(pool, rows * of->rows->samples->pitch);
+        bf_real *memory = bf_reals(pool, bf_tile_doubles(of->network, rows));
         if (!memory)
             return NULL;
         bf_tile_place(&all[seat].tile, of->network, rows, memory);
@@ -163,16 +203,18 @@ bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_r
     mean_loss *self = bf_allocate(pool, 1, sizeof *self);
     if (!self)
         return (bf_problem){0};
-    bf_batch all = {.count = of.rows->count,
-                    .divisor = (double)of.rows->samples->outputs * of.rows->weight};
-    *self = (mean_loss){.objective = {of.job, network->size, all, evaluate},
+    *self = (mean_loss){.objective = {of.job, network->size, bf_all_rows(of.rows), evaluate},
                         .of = of,
                         .cost = bf_network_cost(network),
                         .tile_rows = bf_tile_rows(network)};
     int64_t parts = count_parts(self, batch_rows);
-    for (int64_t part = 0; part < count_parts(self, all.count); part++)
-        self->sums[part] = bf_doubles(pool, part && part < parts ? network->size + 1 : 1);
-    self->transposed = bf_doubles(pool, network->transposed_size);
+    for (int64_t part = 1; part < parts; part++)
+        self->gradients[part] = bf_reals(pool, network->size);
+    if (bf_divide_up(batch_rows, self->tile_rows) > TILES_IN_SUM)
+        self->carried = bf_doubles(pool, bf_crew_size(of.job->crew) * network->size);
+    if (of.job->processes)
+        self->exchanged = bf_doubles(pool, network->size + 1);
+    self->transposed = bf_reals(pool, network->transposed_size);
     self->workspaces = bf_workspaces_new(pool, &of);
     int64_t shortcut_rows = of.job->processes ? -1 : self->tile_rows;
     while (shortcut_rows > 0 && count_parts(self, shortcut_rows) > 1)

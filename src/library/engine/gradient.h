@@ -14,6 +14,12 @@ typedef struct bf_network_loss {
     const bf_rows *rows;
 } bf_network_loss;
 
+static inline bf_batch bf_all_rows(const bf_rows *rows)
+{
+    return (bf_batch){.count = rows->count,
+                      .divisor = (double)rows->samples->outputs * rows->weight};
+}
+
 /* It gives gradients on batches of at most `batch_rows` rows, which may be 0. Its objective is null
  * on an error. */
 bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_rows);
@@ -26,12 +32,12 @@ void bf_penalise(bf_pool *pool, const bf_network *network, double l2, double spa
                  bf_problem *problem);
 
 /* 1 for the weights and 0 for the biases. */
-double *bf_penalty_mask(bf_pool *pool, const bf_network *network);
+bf_real *bf_penalty_mask(bf_pool *pool, const bf_network *network);
 
 /* One thread's memory for taking rows through the network. */
 typedef struct bf_workspace {
     _Alignas(64) bf_tile tile;
-    double *gathered;
+    bf_real *gathered;
     bf_feed feed;
 } bf_workspace;
 

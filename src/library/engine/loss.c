@@ -1,22 +1,22 @@
 #include "engine/loss.h"
 
-#include <math.h>
 #include <string.h>
+#include <tgmath.h>
 
 /* A loss is its three functions, and its name in this list. */
 #define LOSSES(X) X(squared) X(spread)
 
-static inline double squared_value(double f, double y, double w)
+static inline bf_real squared_value(bf_real f, bf_real y, bf_real w)
 {
     return w * (f - y) * (f - y);
 }
 
-static inline double squared_slope(double f, double y, double w)
+static inline bf_real squared_slope(bf_real f, bf_real y, bf_real w)
 {
     return 2 * (w * (f - y));
 }
 
-static inline double squared_curvature(double f, double y, double w)
+static inline bf_real squared_curvature(bf_real f, bf_real y, bf_real w)
 {
     (void)f;
     (void)y;
@@ -24,17 +24,17 @@ static inline double squared_curvature(double f, double y, double w)
 }
 
 /* For y the logarithm of a size: least where exp(f) is the mean size. */
-static inline double spread_value(double f, double y, double w)
+static inline bf_real spread_value(bf_real f, bf_real y, bf_real w)
 {
     return w * (expm1(y - f) - (y - f));
 }
 
-static inline double spread_slope(double f, double y, double w)
+static inline bf_real spread_slope(bf_real f, bf_real y, bf_real w)
 {
     return -w * expm1(y - f);
 }
 
-static inline double spread_curvature(double f, double y, double w)
+static inline bf_real spread_curvature(bf_real f, bf_real y, bf_real w)
 {
     return w * exp(y - f);
 }
@@ -42,13 +42,13 @@ static inline double spread_curvature(double f, double y, double w)
 /* Compiled anew for each loss, so that the loop makes no calls. */
 static inline __attribute__((always_inline)) double
 over_rows(bf_loss_function *value, bf_loss_function *slope, const bf_samples *samples,
-          const double *x, int64_t rows, const double *outputs, int64_t pitch, double *slopes)
+          const bf_real *x, int64_t rows, const bf_real *outputs, int64_t pitch, bf_real *slopes)
 {
     double sum = 0;
     for (int64_t k = 0; k < samples->outputs; k++) {
-        const double *row = x;
+        const bf_real *row = x;
         for (int64_t i = 0, at = k; i < rows; i++, at += pitch, row += samples->pitch) {
-            double f = outputs[at], y = bf_targets(samples, row)[k], w = bf_weight(samples, row);
+            bf_real f = outputs[at], y = bf_targets(samples, row)[k], w = bf_weight(samples, row);
             slopes[at] = slope(f, y, w);
             sum += value(f, y, w);
         }
@@ -57,8 +57,8 @@ over_rows(bf_loss_function *value, bf_loss_function *slope, const bf_samples *sa
 }
 
 #define DEFINE(name)                                                                            \
-    static double name##_over_rows(const bf_samples *samples, const double *x, int64_t rows,    \
-                                   const double *outputs, int64_t pitch, double *slopes)        \
+    static double name##_over_rows(const bf_samples *samples, const bf_real *x, int64_t rows,   \
+                                   const bf_real *outputs, int64_t pitch, bf_real *slopes)      \
     {                                                                                           \
         return over_rows(name##_value, name##_slope, samples, x, rows, outputs, pitch, slopes); \
     }                                                                                           \

@@ -3,15 +3,15 @@
 
 #include "engine/samples.h"
 
-typedef double bf_loss_function(double f, double y, double w);
+typedef bf_real bf_loss_function(bf_real f, bf_real y, bf_real w);
 
 typedef struct bf_loss {
     const char *name;
     bf_loss_function *value, *slope, *curvature; /* the last two by f */
     /* Writes the slope for each of these rows and outputs, and returns the sum of the values.
      * Outputs and slopes have rows `pitch` apart, and may be the same. */
-    double (*over_rows)(const bf_samples *samples, const double *x, int64_t rows,
-                        const double *outputs, int64_t pitch, double *slopes);
+    double (*over_rows)(const bf_samples *samples, const bf_real *x, int64_t rows,
+                        const bf_real *outputs, int64_t pitch, bf_real *slopes);
 } bf_loss;
 
 extern const bf_loss bf_squared_loss, bf_spread_loss;

@@ -1,7 +1,5 @@
 #include "engine/network.h"
 
-#include "base/matrix.h"
-
 static void add_layer(bf_network *network, int index, int64_t inputs, int64_t units)
 {
     bf_layer *layer = &network->layers[index];
@@ -16,7 +14,8 @@ static void add_layer(bf_network *network, int index, int64_t inputs, int64_t un
         bool feeds_product = index + network->single_output < network->depth;
         layer->span = bf_padded(units);
         layer->pitch = bf_padded(units + feeds_product);
-        if (layer->pitch % 128 == 0) /* rows this far apart would share a few cache sets */
+        if (layer->pitch % (INT64_C(16) * BF_CACHE_LINE) ==
+            0) /* rows would share a few cache sets */
             layer->pitch += BF_CACHE_LINE;
         layer->biases = layer->weights + inputs * layer->pitch;
         network->size = layer->biases + layer->pitch;
@@ -55,20 +54,24 @@ bf_widths bf_network_widths(const bf_network *network)
     return hidden;
 }
 
-void bf_network_transpose(const bf_network *network, int first, const double *theta,
-                          double *transposed)
+void bf_transpose_with(const bf_kernels *kernels, const bf_network *network, int first,
+                       const bf_real *theta, bf_real *transposed)
 {
     for (int l = first; l <= network->depth - network->single_output; l++) {
         const bf_layer *layer = &network->layers[l];
-        bendfit_matrix flipped = {theta + layer->weights, layer->units, layer->inputs, 1,
-                                  layer->pitch};
-        bf_read_rows(&flipped, (bf_range){0, layer->units}, transposed + layer->transposed,
-                     bf_padded(layer->inputs));
+        kernels->transpose(theta + layer->weights, layer->pitch, layer->inputs, layer->units,
+                           transposed + layer->transposed, bf_padded(layer->inputs));
     }
+}
+
+void bf_network_transpose(const bf_network *network, int first, const bf_real *theta,
+                          bf_real *transposed)
+{
+    bf_transpose_with(bf_best_kernels(), network, first, theta, transposed);
 }
 
 int64_t bf_network_cost(const bf_network *network)
 {
     enum { PER_VALUE = 16, PER_ROW = 64 };
-    return 2 * network->size + PER_VALUE * network->values + PER_ROW;
+    return (2 * network->size + PER_VALUE * network->values) / BF_BY_PRECISION(1, 2) + PER_ROW;
 }

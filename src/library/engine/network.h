@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/size.h"
+#include "simd/kernels.h"
 
 typedef struct bf_layer {
     int64_t inputs, units;
@@ -44,8 +45,11 @@ static inline int64_t bf_weight_at(const bf_layer *layer, int64_t input, int64_t
 
 /* Each layer's weights from `first` on as units x inputs, for the products that run backward:
  * OpenBLAS takes a transposed operand there at half the speed. */
-void bf_network_transpose(const bf_network *network, int first, const double *theta,
-                          double *transposed);
+void bf_transpose_with(const bf_kernels *kernels, const bf_network *network, int first,
+                       const bf_real *theta, bf_real *transposed);
+/* The same for a caller that has no kernels: any give the same result. */
+void bf_network_transpose(const bf_network *network, int first, const bf_real *theta,
+                          bf_real *transposed);
 
-/* The time to train on one row, counted in multiply-adds. */
+/* The time to train on one row, counted in multiply-adds of doubles. */
 int64_t bf_network_cost(const bf_network *network);

@@ -1,15 +1,18 @@
 #include "engine/pass.h"
 
 #include "base/matrix.h"
+#include "linalg/block_sizes.h"
 
 int64_t bf_tile_rows(const bf_network *network)
 {
-    /* Narrow networks keep their values in the first-level cache. Wide ones cannot, and need
-     * enough rows to pay for reading their weights; the more so if those overflow the second. */
-    enum { FIRST_LEVEL = 4224, SECOND_LEVEL = 65536, MOST_VALUES = 1 << 20 };
-    int64_t fewest = network->size > SECOND_LEVEL ? 128 : network->values > 256 ? 64 : 32;
-    int64_t rows = bf_clamp(FIRST_LEVEL / network->values, fewest, 256);
-    return bf_clamp(MOST_VALUES / network->values, 2, rows);
+    bf_block_sizes sizes = bf_block_sizes_in_use();
+    int64_t vectors = bf_divide_up(network->values, BF_LANES);
+    int64_t fewest = network->size / BF_LANES > sizes.second_level ? sizes.large_tile_rows
+                     : vectors > sizes.narrow_vectors              ? sizes.wide_tile_rows
+                                                                   : sizes.narrow_tile_rows;
+    int64_t rows =
+        bf_clamp(sizes.first_level * BF_LANES / network->values, fewest, BF_MOST_TILE_ROWS);
+    return bf_clamp(BF_MOST_TILE_VALUES / network->values, 2, rows);
 }
 
 int64_t bf_tile_doubles(const bf_network *network, int64_t rows)
@@ -17,7 +20,7 @@ int64_t bf_tile_doubles(const bf_network *network, int64_t rows)
     return 2 * bf_padded(rows * network->values) + network->layers[network->depth - 1].span;
 }
 
-void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, double *memory)
+void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, bf_real *memory)
 {
     int64_t half = bf_padded(rows * network->values);
     tile->unwanted = memory + 2 * half;
@@ -28,37 +31,55 @@ void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, doubl
     }
 }
 
-void bf_forward(const bf_pass *pass)
+/* Layer l's weighted sums, in the place of its values. */
+static inline void find_sums(const bf_pass *pass, int l)
 {
-    const bf_network *network = pass->network;
-    const bf_activation *activation = &pass->kernels->activations[network->activation];
-    int last_product = network->depth - network->single_output;
-    for (int l = 0; l <= last_product; l++) {
-        const bf_layer *layer = &network->layers[l];
-        double *values = pass->tile->values[l];
-        bf_operand input = bf_layer_input(pass, l),
-                   weights = {pass->theta + layer->weights, layer->pitch};
-        if (pass->rows == 1) {
-            pass->kernels->copy(pass->theta + layer->biases, values, layer->span);
-            bf_add_row_product(layer->span, layer->inputs, input.data, weights, values);
-        } else {
-            bf_product(pass->rows, layer->span, layer->inputs + 1, input, weights, values,
-                       layer->pitch);
-        }
-        if (l < network->depth)
-            activation->apply(values, (pass->rows - 1) * layer->pitch + layer->span);
-        for (int64_t i = 0; l < last_product && i < pass->rows; i++)
-            values[i * layer->pitch + layer->units] = 1;
-    }
-    if (network->single_output) {
-        const bf_layer *hidden = &network->layers[last_product];
-        pass->kernels->output(pass->tile->values[last_product], pass->rows, hidden->span,
-                              hidden->pitch, pass->theta + hidden[1].weights,
-                              pass->tile->values[network->depth]);
+    const bf_layer *layer = &pass->network->layers[l];
+    bf_real *sums = pass->tile->values[l];
+    bf_operand input = bf_layer_input(pass, l),
+               weights = {pass->theta + layer->weights, layer->pitch};
+    if (pass->rows == 1) {
+        pass->kernels->copy(pass->theta + layer->biases, sums, layer->span);
+        bf_add_row_product(layer->span, layer->inputs, input.data, weights, sums);
+    } else {
+        bf_product(pass->rows, layer->span, layer->inputs + 1, input, weights, sums, layer->pitch);
     }
 }
 
-void bf_pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch)
+static inline void activate(const bf_pass *pass, int l)
+{
+    const bf_layer *layer = &pass->network->layers[l];
+    pass->kernels->activations[pass->network->activation].apply(
+        pass->tile->values[l], (pass->rows - 1) * layer->pitch + layer->span);
+}
+
+void bf_forward_after_first(const bf_pass *pass)
+{
+    const bf_network *network = pass->network;
+    for (int l = 1; l <= network->depth; l++) {
+        const bf_layer *below = &network->layers[l - 1];
+        bf_real *inputs = pass->tile->values[l - 1];
+        if (network->single_output && l == network->depth) {
+            pass->kernels->output(inputs, pass->rows, below->span, below->pitch,
+                                  pass->theta + below[1].weights, pass->tile->values[l]);
+            return;
+        }
+        for (int64_t i = 0; i < pass->rows; i++)
+            inputs[i * below->pitch + below->units] = 1;
+        find_sums(pass, l);
+        if (l < network->depth)
+            activate(pass, l);
+    }
+}
+
+void bf_forward(const bf_pass *pass)
+{
+    find_sums(pass, 0);
+    activate(pass, 0);
+    bf_forward_after_first(pass);
+}
+
+void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch)
 {
     const bf_layer *layer = &pass->network->layers[l];
     int64_t span = bf_padded(layer->inputs);
@@ -71,7 +92,7 @@ void bf_pull_back(const bf_pass *pass, int l, const double *delta, double *out, 
 }
 
 /* From layer l's delta to that of the layer below. */
-static void step_back(const bf_pass *pass, int l, const double *delta)
+static void step_back(const bf_pass *pass, int l, const bf_real *delta)
 {
     const bf_layer *below = &pass->network->layers[l - 1];
     bf_pull_back(pass, l, delta, pass->tile->delta[l - 1], below->pitch);
@@ -80,8 +101,10 @@ static void step_back(const bf_pass *pass, int l, const double *delta)
         (pass->rows - 1) * below->pitch + below->span);
 }
 
-/* The same for a single output's layer, which also adds its weights' gradient to `sums`. */
-static void step_back_fused(const bf_pass *pass, double *delta, double factor, double *sums)
+/* The same for a single output's layer, which also adds its weights' gradient to `sums`, and
+ * returns its bias's. */
+static inline bf_real step_back_fused(const bf_pass *pass, bf_real *delta, bf_real factor,
+                                      bf_real *sums)
 {
     int depth = pass->network->depth;
     const bf_layer *hidden = &pass->network->layers[depth - 1];
@@ -94,34 +117,41 @@ static void step_back_fused(const bf_pass *pass, double *delta, double factor, d
                             .rows = pass->rows,
                             .units = hidden->units,
                             .pitch = hidden->pitch};
-    pass->kernels->activations[pass->network->activation].through_output(&fused);
+    return pass->kernels->activations[pass->network->activation].through_output(&fused);
 }
 
-void bf_backward(const bf_pass *pass, double factor, bool add, double *sums)
+static inline void add_gradient(const bf_pass *pass, int l, const bf_real *delta, bf_real factor,
+                                bool add, bf_real *sums)
+{
+    const bf_layer *layer = &pass->network->layers[l];
+    bf_cross_product(layer->inputs + 1, layer->span, pass->rows, factor, bf_layer_input(pass, l),
+                     (bf_operand){delta, layer->pitch}, add, sums + layer->weights, layer->pitch);
+}
+
+const bf_real *bf_backward_to_first(const bf_pass *pass, bf_real factor, bool add, bf_real *sums)
 {
     const bf_network *network = pass->network;
     int l = network->depth;
-    double *delta = pass->tile->delta[l];
+    bf_real *delta = pass->tile->delta[l];
     if (network->single_output) {
         const bf_layer *output = &network->layers[l--];
         if (!add)
             bf_zero(sums + output->weights, network->size - output->weights);
-        double total = 0;
-        for (int64_t i = 0; i < pass->rows; i++)
-            total += delta[i];
-        sums[output->biases] += factor * total;
         delta = pass->tile->values[l]; /* in place, to stay in the first-level cache */
-        step_back_fused(pass, delta, factor, sums + output->weights);
+        bf_real bias_gradient = step_back_fused(pass, delta, factor, sums + output->weights);
+        sums[output->biases] += factor * bias_gradient;
     }
-    for (; l >= 0; l--) {
-        const bf_layer *layer = &network->layers[l];
-        if (l > 0)
-            step_back(pass, l, delta);
-        bf_cross_product(layer->inputs + 1, layer->span, pass->rows, factor,
-                         bf_layer_input(pass, l), (bf_operand){delta, layer->pitch}, add,
-                         sums + layer->weights, layer->pitch);
-        delta = l > 0 ? pass->tile->delta[l - 1] : NULL;
+    for (; l > 0; l--) {
+        step_back(pass, l, delta);
+        add_gradient(pass, l, delta, factor, add, sums);
+        delta = pass->tile->delta[l - 1];
     }
+    return delta;
+}
+
+void bf_backward(const bf_pass *pass, bf_real factor, bool add, bf_real *sums)
+{
+    add_gradient(pass, 0, bf_backward_to_first(pass, factor, add, sums), factor, add, sums);
 }
 
 void bf_differentiate(const bf_pass *pass, int64_t output)

@@ -3,27 +3,27 @@
 #pragma once
 
 #include "engine/network.h"
-#include "linalg/blas.h"
+#include "linalg/products.h"
 #include "simd/kernels.h"
 
 /* For each layer, rows of its values, and of the result's derivative by its sums. */
 typedef struct bf_tile {
-    double *values[BENDFIT_MAX_LAYERS + 1], *delta[BENDFIT_MAX_LAYERS + 1];
-    double *unwanted; /* takes the output layer's sums when nobody asked for them */
+    bf_real *values[BENDFIT_MAX_LAYERS + 1], *delta[BENDFIT_MAX_LAYERS + 1];
+    bf_real *unwanted; /* takes the output layer's sums when nobody asked for them */
 } bf_tile;
 
 /* As many rows as keep a tile in cache. */
 int64_t bf_tile_rows(const bf_network *network);
 int64_t bf_tile_doubles(const bf_network *network, int64_t rows);
-void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, double *memory);
+void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, bf_real *memory);
 
 typedef struct bf_pass {
     const bf_network *network;
     const bf_kernels *kernels;
     const bf_tile *tile;
-    const double *theta;
-    const double *transposed; /* needed to go backward over several rows */
-    bf_operand x;             /* each row's inputs are followed by a 1 */
+    const bf_real *theta;
+    const bf_real *transposed; /* needed to go backward over several rows */
+    bf_operand x;              /* each row's inputs are followed by a 1 */
     int64_t rows;
 } bf_pass;
 
@@ -32,13 +32,18 @@ void bf_forward(const bf_pass *pass);
 
 /* From the last layer's delta, sets `sums` to factor times the gradient, plus what it held if
  * `add`. `sums` may be theta itself. Destroys the tile's values. */
-void bf_backward(const bf_pass *pass, double factor, bool add, double *sums);
+void bf_backward(const bf_pass *pass, bf_real factor, bool add, bf_real *sums);
+
+/* The two passes without the first layer. One starts from its values, and the other returns its
+ * delta. */
+void bf_forward_after_first(const bf_pass *pass);
+const bf_real *bf_backward_to_first(const bf_pass *pass, bf_real factor, bool add, bf_real *sums);
 
 /* Sets every layer's delta to the derivative of one output, and keeps the values. */
 void bf_differentiate(const bf_pass *pass, int64_t output);
 
 /* Takes layer l's delta back through its weights, to rows `pitch` apart. */
-void bf_pull_back(const bf_pass *pass, int l, const double *delta, double *out, int64_t pitch);
+void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch);
 
 /* What a layer reads. */
 static inline bf_operand bf_layer_input(const bf_pass *pass, int layer)

@@ -90,8 +90,8 @@ static bf_samples allocate(bf_pool *pool, int64_t rows, int64_t inputs, int64_t 
                            bool weighted)
 {
     int64_t pitch = inputs + 1 + outputs + weighted;
-    return (bf_samples){rows, inputs, outputs, pitch, weighted, bf_doubles(pool, rows * pitch),
-                        NULL};
+    return (bf_samples){rows,  inputs,   outputs,
+                        pitch, weighted, .values = bf_doubles(pool, rows * pitch)};
 }
 
 bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,

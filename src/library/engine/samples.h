@@ -12,6 +12,7 @@ typedef struct bf_samples {
     bool weighted;
     double *values;
     const uint32_t *origin; /* each row's number in the user's data; null if none was dropped */
+    const float *singles;   /* in place of `values`, in the copy for single precision */
 } bf_samples;
 
 static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
@@ -48,9 +49,9 @@ static inline int64_t bf_unweighted_size(const bf_samples *samples)
     return samples->pitch - samples->weighted;
 }
 
-static inline double *bf_targets(const bf_samples *samples, const double *row)
+static inline bf_real *bf_targets(const bf_samples *samples, const bf_real *row)
 {
-    return (double *)row + bf_place_in_row(samples, samples->inputs);
+    return (bf_real *)row + bf_place_in_row(samples, samples->inputs);
 }
 
 static inline double *bf_cell(const bf_samples *samples, int64_t row, int64_t column)
@@ -58,7 +59,7 @@ static inline double *bf_cell(const bf_samples *samples, int64_t row, int64_t co
     return samples->values + row * samples->pitch + bf_place_in_row(samples, column);
 }
 
-static inline double bf_weight(const bf_samples *samples, const double *row)
+static inline bf_real bf_weight(const bf_samples *samples, const bf_real *row)
 {
     return samples->weighted ? row[samples->pitch - 1] : 1;
 }

@@ -1,13 +1,11 @@
 #include "engine/slices.h"
 
 #include "base/matrix.h"
+#include "linalg/block_sizes.h"
 
 #include <math.h>
 
-enum { MAX_SLICES = 8, MAX_TILES = 16, MAX_BATCH = 512, MAX_VALUES = 1 << 17 };
-
-/* Multiply-adds that make two slices, and each further one, worth their messages. */
-enum { WORK_FOR_TWO = 60000, WORK_PER_SLICE = 400000 };
+enum { MAX_SLICES = 8, MAX_TILES = 16, MAX_BATCH = 512, MAX_VECTORS = 1 << 14 };
 
 /* Threads in step crawl on a busy machine. Long waits add up, and are forgiven at a tenth of the
  * time that passes. Once they reach the limit, one thread goes on alone for many times as long. */
@@ -17,7 +15,7 @@ static const double FORGIVEN = 0.1, MOST_SECONDS_LOST = 1e-3, TIMES_ALONE = 30;
  * can write the next while another still reads the last. */
 typedef struct message {
     atomic_llong stamp; /* twice the update's number, plus 1 if its sender is stalled */
-    double outputs[];
+    bf_real outputs[];
 } message;
 
 /* One thread's view of the batch. */
@@ -30,7 +28,8 @@ typedef struct worker {
     int64_t tiles, tiles_scored;
     bf_operand x[MAX_TILES];
     int64_t rows[MAX_TILES];
-    double *room[MAX_TILES], *slopes, loss;
+    bf_real *room[MAX_TILES], *slopes;
+    double loss;
 } worker;
 
 typedef struct slice {
@@ -41,7 +40,7 @@ typedef struct slice {
     bf_network network;
     bf_solver_state state;
     bf_descent descent;
-    double *frozen; /* the output weights as they were before this update */
+    bf_real *frozen; /* the output weights as they were before this update */
     bf_tile tiles[MAX_TILES];
 } slice;
 
@@ -61,17 +60,20 @@ struct bf_slices {
 
 int bf_slice_count(const bf_network *network, int64_t batch_rows)
 {
-    int64_t span = network->layers[0].span, work = batch_rows * bf_network_cost(network);
-    if (network->depth > 1 || !network->single_output || span < 48 || batch_rows > MAX_BATCH ||
-        batch_rows * span > MAX_VALUES || work < WORK_FOR_TWO)
+    int64_t vectors = network->layers[0].span / BF_LANES;
+    int64_t work = batch_rows * bf_network_cost(network);
+    if (network->depth > 1 || !network->single_output || vectors < BF_VECTORS_FOR_TWO_SLICES ||
+        batch_rows > MAX_BATCH || batch_rows * vectors > MAX_VECTORS ||
+        work < BF_WORK_FOR_TWO_SLICES)
         return 1;
     int count = 2;
-    while (count < MAX_SLICES && span >= 256L * count && work >= 2L * count * WORK_PER_SLICE)
+    while (count < MAX_SLICES && vectors >= 2L * count * BF_VECTORS_PER_SLICE &&
+           work >= 2L * count * BF_WORK_PER_SLICE)
         count *= 2;
     return count;
 }
 
-static bf_pass pass_of(const slice *s, int64_t t, const double *theta)
+static bf_pass pass_of(const slice *s, int64_t t, const bf_real *theta)
 {
     return (bf_pass){&s->network, s->whole->job->kernels, &s->tiles[t],      theta,
                      NULL,        s->worker->x[t],        s->worker->rows[t]};
@@ -82,7 +84,7 @@ static void fetch_messages(const bf_slices *whole, const worker *w, int64_t t)
 {
     for (int i = 0; i < whole->count && w->own.count < whole->count; i++)
         for (int64_t at = 0; at <= w->rows[t]; at += BF_CACHE_LINE)
-            __builtin_prefetch((const double *)whole->messages[i][w->update % 2][t] + at);
+            __builtin_prefetch((const bf_real *)whole->messages[i][w->update % 2][t] + at);
     __asm__ volatile(""); /* or the compiler takes this function for one without effect */
 }
 
@@ -107,8 +109,8 @@ static void score_tile(const bf_slices *whole, worker *w)
 {
     int64_t t = w->tiles_scored++;
     int64_t rows = w->rows[t];
-    double *sums = w->slopes + t * whole->tile_rows;
-    const double *before = NULL;
+    bf_real *sums = w->slopes + t * whole->tile_rows;
+    const bf_real *before = NULL;
     for (int i = 0; i < whole->count; i++) {
         message *m = whole->messages[i][w->update % 2][t];
         w->stalled |= receive(w, m) % 2;
@@ -122,8 +124,8 @@ static void score_tile(const bf_slices *whole, worker *w)
 }
 
 /* The forward pass is done by now. A tile's messages travel while the tile before is worked on. */
-static double backward(slice *s, const double *theta, bf_batch batch, double factor, double *sums,
-                       bool add)
+static double backward(slice *s, const bf_real *theta, bf_batch batch, bf_real factor,
+                       bf_real *sums, bool add)
 {
     worker *w = s->worker;
     for (int64_t t = 0; t < w->tiles; t++) {
@@ -141,21 +143,22 @@ static double backward(slice *s, const double *theta, bf_batch batch, double fac
     return w->loss / batch.divisor;
 }
 
-static bf_value gradient_of(bf_objective *objective, const double *theta, bf_batch batch,
-                            double *gradient)
+static bf_value gradient_of(bf_objective *objective, const bf_real *theta, bf_batch batch,
+                            bf_real *gradient)
 {
-    double loss = backward((slice *)objective, theta, batch, 1 / batch.divisor, gradient, false);
+    double loss =
+        backward((slice *)objective, theta, batch, (bf_real)(1 / batch.divisor), gradient, false);
     return (bf_value){loss, loss};
 }
 
-static double descend(bf_objective *objective, double *theta, bf_batch batch, double rate)
+static double descend(bf_objective *objective, bf_real *theta, bf_batch batch, double rate)
 {
     slice *s = (slice *)objective;
     int64_t head = s->descent.problem.head;
     if (s->worker->tiles > 1)
         bf_copy(s->frozen + head, theta + head, objective->size - head);
-    return backward(s, s->worker->tiles > 1 ? s->frozen : theta, batch, -rate / batch.divisor,
-                    theta, true);
+    return backward(s, s->worker->tiles > 1 ? s->frozen : theta, batch,
+                    (bf_real)(-rate / batch.divisor), theta, true);
 }
 
 double bf_slices_step(bf_slices *slices, int64_t seat, bf_batch batch, double rate)
@@ -175,7 +178,7 @@ double bf_slices_step(bf_slices *slices, int64_t seat, bf_batch batch, double ra
         for (slice *s = first; s < end; s++) {
             message *m = slices->messages[s - slices->slices][w->update % 2][t];
             for (int64_t at = BF_CACHE_LINE; at <= rows; at += BF_CACHE_LINE)
-                __builtin_prefetch((double *)m + at, 1);
+                __builtin_prefetch((bf_real *)m + at, 1);
             bf_pass pass = pass_of(s, t, s->state.theta);
             bf_forward(&pass);
             if (t > 0 && done + rows == batch.count && s + 1 == end)
@@ -223,7 +226,7 @@ void bf_slices_run(bf_slices *slices, bf_task *updates, void *argument)
     bf_crew_each(slices->job->crew, seats, updates, argument);
 }
 
-static void move(double *whole, double *part, int64_t count, bool joining)
+static void move(bf_real *whole, bf_real *part, int64_t count, bool joining)
 {
     bf_copy(joining ? whole : part, joining ? part : whole, count);
 }
@@ -233,16 +236,18 @@ static void move_state(const bf_slices *slices, slice *s, bool joining)
 {
     const bf_layer *all = slices->network->layers, *own = s->network.layers;
     for (int64_t v = -1; v < s->state.vector_count; v++) {
-        double *whole =
+        bf_real *whole =
             v < 0 ? slices->state->theta : slices->state->vectors + v * slices->network->size;
-        double *part = v < 0 ? s->state.theta : s->state.vectors + v * s->network.size;
+        bf_real *part = v < 0 ? s->state.theta : s->state.vectors + v * s->network.size;
         for (int64_t j = 0; j <= own->inputs; j++)
             move(whole + bf_weight_at(all, j, s->first_unit), part + bf_weight_at(own, j, 0),
                  own->units, joining);
         move(whole + all[1].weights + s->first_unit, part + own[1].weights, own->units, joining);
         move(whole + all[1].biases, part + own[1].biases, s->first_unit == 0, joining);
     }
-    move(slices->state->numbers, s->state.numbers, BF_SOLVER_NUMBERS, joining);
+    bf_solver_state *from = joining ? &s->state : slices->state,
+                    *to = joining ? slices->state : &s->state;
+    memcpy(to->numbers, from->numbers, sizeof to->numbers);
 }
 
 void bf_slices_join(bf_slices *slices)
@@ -263,9 +268,9 @@ static void shape_slice(bf_slices *slices, bf_pool *pool, int index,
     bf_network_shape(pool->error, &s->network, hidden->inputs, &units, 1,
                      slices->network->activation);
     int64_t size = s->network.size, kept = slices->state->vector_count;
-    s->state = (bf_solver_state){bf_doubles(pool, size), bf_doubles(pool, kept * size),
-                                 .vector_count = kept};
-    s->frozen = bf_doubles(pool, size);
+    s->state =
+        (bf_solver_state){bf_reals(pool, size), bf_reals(pool, kept * size), .vector_count = kept};
+    s->frozen = bf_reals(pool, size);
     /* Its own threads are busy, so the solver gets none. */
     bf_job *alone = bf_allocate(pool, 1, sizeof *alone);
     if (alone)
@@ -275,7 +280,7 @@ static void shape_slice(bf_slices *slices, bf_pool *pool, int index,
         (bf_descent){{&s->objective, descend, MAX_BATCH, NULL, s->network.layers[1].weights},
                      *settings,
                      &s->state,
-                     .gradient = bf_doubles(pool, size + 1)};
+                     .gradient = bf_reals(pool, size + 1)};
     bf_penalise(pool, &s->network, settings->l2, 0, &s->descent.problem);
 }
 
@@ -285,16 +290,16 @@ static void allocate_tiles(bf_slices *slices, bf_pool *pool, int index, const bf
     slice *s = &slices->slices[index];
     worker *w = &slices->workers[index];
     for (int64_t t = 0; t < bf_divide_up(batch_rows, slices->tile_rows); t++) {
-        w->room[t] = bf_doubles(pool, slices->tile_rows * rows->samples->pitch);
+        w->room[t] = bf_reals(pool, slices->tile_rows * rows->samples->pitch);
         for (int parity = 0; parity < 2; parity++)
             slices->messages[index][parity][t] =
-                bf_allocate(pool, 1 + slices->tile_rows + BF_CACHE_LINE, sizeof(double));
-        double *memory = bf_doubles(pool, bf_tile_doubles(&s->network, slices->tile_rows));
+                bf_allocate(pool, 1 + slices->tile_rows + BF_CACHE_LINE, sizeof(bf_real));
+        bf_real *memory = bf_reals(pool, bf_tile_doubles(&s->network, slices->tile_rows));
         if (memory)
             bf_tile_place(&s->tiles[t], &s->network, slices->tile_rows, memory);
     }
     w->feed = bf_feed_new(slices->job, pool, rows, slices->tile_rows);
-    w->slopes = bf_doubles(pool, batch_rows);
+    w->slopes = bf_reals(pool, batch_rows);
 }
 
 bf_slices *bf_slices_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows,

@@ -2,30 +2,8 @@
  * a symmetric one is held in its lower triangle, which is LAPACK's upper one. */
 #pragma once
 
-#include "base/size.h"
 #include "bendfit.h"
-
-#include <stdbool.h>
-
-/* Where a matrix starts, and the distance between its rows. */
-typedef struct bf_operand {
-    const double *data;
-    int64_t pitch;
-} bf_operand;
-
-/* c = a b, where a is m x k and b is k x n. One row goes by dgemv. */
-void bf_product(int64_t m, int64_t n, int64_t k, bf_operand a, bf_operand b, double *c,
-                int64_t c_pitch);
-
-/* y += x b, where b is k x n, by dgemv. */
-void bf_add_row_product(int64_t n, int64_t k, const double *x, bf_operand b, double *y);
-
-/* c = factor a' b, plus c if `add`, where a is k x m and b is k x n. One row goes by dger. */
-void bf_cross_product(int64_t m, int64_t n, int64_t k, double factor, bf_operand a, bf_operand b,
-                      bool add, double *c, int64_t c_pitch);
-
-/* y = a x, where a is m x n. */
-void bf_matrix_vector(int64_t m, int64_t n, bf_operand a, const double *x, double *y);
+#include "linalg/products.h"
 
 /* c = a b for unpadded b and c, which may well be single columns. */
 void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const double *b, double *c);
@@ -35,8 +13,6 @@ void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c);
 
 /* These rows of the lower triangle of the n x n matrix c become those of a a', where a is n x k. */
 void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c);
-
-double bf_dot(const double *x, const double *y, int64_t count);
 
 /* Replaces a by L, with a = L L'. False if it is not positive definite. */
 bool bf_cholesky(int64_t n, double *a);

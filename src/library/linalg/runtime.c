@@ -1,6 +1,7 @@
 /* The OpenBLAS that is loaded: its threads and its name. This file holds the library's only global
  * state. Debian can switch the build after linking, so the kind is asked at run time. */
 #include "linalg/blas.h"
+#include "linalg/block_sizes.h"
 
 #include <cblas.h>
 #include <pthread.h>
@@ -41,6 +42,13 @@ void bf_blas_leave(void)
             openblas_set_num_threads(host_threads);
     }
     pthread_mutex_unlock(&lock);
+}
+
+bool bf_has_small_kernels(void)
+{
+    const char *core = openblas_get_corename();
+    return strcmp(core, "SkylakeX") == 0 || strcmp(core, "Cooperlake") == 0 ||
+           strcmp(core, "SapphireRapids") == 0;
 }
 
 void bf_blas_describe(bendfit_platform *platform)

@@ -2,6 +2,7 @@
 
 #include "base/matrix.h"
 #include "engine/pass.h"
+#include "linalg/blas.h"
 
 bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, int activation)
 {

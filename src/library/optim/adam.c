@@ -20,7 +20,7 @@ static void apply_between(const bf_descent *descent, const bf_adam_step *step, i
                           int64_t end)
 {
     const bf_objective *objective = descent->problem.objective;
-    double *mean = descent->state->vectors + first;
+    bf_real *mean = descent->state->vectors + first;
     objective->job->kernels->adam(step, descent->gradient + first, mean, mean + objective->size,
                                   descent->state->theta + first, end - first);
 }
@@ -39,8 +39,9 @@ static void apply(void *argument, bf_range range)
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
     bf_objective *objective = descent->problem.objective;
-    double *theta = descent->state->theta, *numbers = descent->state->numbers;
-    double loss = objective->evaluate(objective, theta, batch, descent->gradient).loss;
+    double *numbers = descent->state->numbers;
+    double loss =
+        objective->evaluate(objective, descent->state->theta, batch, descent->gradient).loss;
 
     numbers[MEAN_WEIGHT] = MEAN_DECAY * numbers[MEAN_WEIGHT] + (1 - MEAN_DECAY);
     numbers[SQUARE_WEIGHT] = SQUARE_DECAY * numbers[SQUARE_WEIGHT] + (1 - SQUARE_DECAY);

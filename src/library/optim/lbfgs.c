@@ -2,7 +2,7 @@
  * s = change of theta and y = change of gradient stand for the inverse Hessian. The line search
  * accepts a step that meets the weak Wolfe conditions, which also suits kinked activations. */
 #include "base/matrix.h"
-#include "linalg/blas.h"
+#include "linalg/products.h"
 #include "optim/solver.h"
 #include "simd/kernels.h"
 
@@ -16,18 +16,18 @@ static const double DECREASE = 1e-4, CURVATURE = 0.9;
 enum { STORED };
 
 typedef struct point {
-    double *theta, *gradient;
+    bf_real *theta, *gradient;
     bf_value value;
 } point;
 
 typedef struct workspace {
     point here, trial;
-    double *direction;
+    bf_real *direction;
     double sy[PAIRS];
 } workspace;
 
 /* s; y follows it. */
-static double *pair(const bf_descent *descent, int64_t number)
+static bf_real *pair(const bf_descent *descent, int64_t number)
 {
     return descent->state->vectors + number % PAIRS * 2 * descent->problem.objective->size;
 }
@@ -45,8 +45,8 @@ static void start(bf_descent *descent, bf_pool *pool)
     if (!w)
         return;
     w->here = (point){.theta = descent->state->theta, .gradient = descent->gradient};
-    w->trial = (point){.theta = bf_doubles(pool, size), .gradient = bf_doubles(pool, size + 1)};
-    w->direction = bf_doubles(pool, size);
+    w->trial = (point){.theta = bf_reals(pool, size), .gradient = bf_reals(pool, size + 1)};
+    w->direction = bf_reals(pool, size);
     if (!bf_ok(pool->error))
         return;
     if (descent->state->numbers[STORED] > 1e15) /* only an edited file says so */
@@ -62,13 +62,14 @@ static void find_direction(const bf_descent *descent, workspace *w)
     int64_t size = descent->problem.objective->size,
             stored = (int64_t)descent->state->numbers[STORED];
     int64_t oldest = bf_max(0, stored - PAIRS);
-    double alpha[PAIRS] = {0}, *d = w->direction;
+    double alpha[PAIRS] = {0};
+    bf_real *d = w->direction;
     bf_copy(d, w->here.gradient, size);
     for (int64_t i = stored - 1; i >= oldest; i--) {
         alpha[i % PAIRS] = bf_dot(pair(descent, i), d, size) / w->sy[i % PAIRS];
         kernels->combine(-alpha[i % PAIRS], pair(descent, i) + size, 1, d, size);
     }
-    const double *y = stored ? pair(descent, stored - 1) + size : NULL;
+    const bf_real *y = stored ? pair(descent, stored - 1) + size : NULL;
     double scale = stored ? w->sy[(stored - 1) % PAIRS] / bf_dot(y, y, size)
                           : 1 / fmax(1, sqrt(bf_dot(d, d, size)));
     kernels->combine(0, d, scale, d, size);
@@ -116,7 +117,7 @@ static void accept(bf_descent *descent, workspace *w)
     const bf_kernels *kernels = descent->problem.objective->job->kernels;
     int64_t size = descent->problem.objective->size,
             stored = (int64_t)descent->state->numbers[STORED];
-    double *s = pair(descent, stored), *y = s + size;
+    bf_real *s = pair(descent, stored), *y = s + size;
     bf_copy(s, w->trial.theta, size);
     bf_copy(y, w->trial.gradient, size);
     kernels->combine(-1, w->here.theta, 1, s, size);

@@ -23,6 +23,6 @@ typedef struct bf_objective {
     int64_t size;
     bf_batch all;
     /* The gradient, which may be null, is that of the total, and has room for size + 1. */
-    bf_value (*evaluate)(struct bf_objective *self, const double *theta, bf_batch batch,
-                         double *gradient);
+    bf_value (*evaluate)(struct bf_objective *self, const bf_real *theta, bf_batch batch,
+                         bf_real *gradient);
 } bf_objective;

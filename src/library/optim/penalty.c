@@ -1,6 +1,6 @@
 #include "optim/penalty.h"
 
-#include "linalg/blas.h"
+#include "linalg/products.h"
 #include "simd/kernels.h"
 
 #include <float.h>
@@ -11,14 +11,14 @@ typedef struct penalised {
     bf_penalty penalty;
 } penalised;
 
-double bf_ridge(const bf_objective *objective, double l2, const double *mask, const double *theta,
-                double *gradient)
+double bf_ridge(const bf_objective *objective, double l2, const bf_real *mask, const bf_real *theta,
+                bf_real *gradient)
 {
     return l2 * objective->job->kernels->penalty(theta, mask, 2 * l2, gradient, objective->size);
 }
 
-static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch batch,
-                         double *gradient)
+static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch batch,
+                         bf_real *gradient)
 {
     const penalised *self = (const penalised *)objective;
     const bf_penalty *p = &self->penalty;
@@ -33,7 +33,7 @@ static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch 
     kernels->combine(0, gradient, 0.5 / root, gradient, objective->size);
     value.total = root + bf_ridge(objective, 0.15 * p->sparsity, p->mask, theta, gradient);
     for (int64_t g = 0, size = p->group_size; g < p->groups; g++) {
-        const double *group = theta + g * size;
+        const bf_real *group = theta + g * size;
         double length = sqrt(bf_dot(group, group, size) + rounding);
         value.total += p->sparsity * length;
         kernels->combine(p->sparsity / length, group, 1, gradient + g * size, size);

@@ -8,7 +8,7 @@
 
 typedef struct bf_penalty {
     double l2, sparsity;
-    const double *mask;         /* 1 for the entries that are weights, and 0 for the rest */
+    const bf_real *mask;        /* 1 for the entries that are weights, and 0 for the rest */
     int64_t groups, group_size; /* the vector begins with the groups */
 } bf_penalty;
 
@@ -16,5 +16,5 @@ typedef struct bf_penalty {
 bf_objective *bf_with_penalty(bf_pool *pool, bf_objective *inner, bf_penalty penalty);
 
 /* l2 |weights|^2, whose gradient is added to `gradient` unless that is null. */
-double bf_ridge(const bf_objective *objective, double l2, const double *mask, const double *theta,
-                double *gradient);
+double bf_ridge(const bf_objective *objective, double l2, const bf_real *mask, const bf_real *theta,
+                bf_real *gradient);

@@ -13,9 +13,9 @@ static void apply(void *argument, bf_range range)
     const update *u = argument;
     const bf_descent *descent = u->descent;
     const bf_kernels *kernels = descent->problem.objective->job->kernels;
-    const double *direction = descent->gradient + range.first;
+    const bf_real *direction = descent->gradient + range.first;
     if (descent->settings.momentum > 0) {
-        double *velocity = descent->state->vectors + range.first;
+        bf_real *velocity = descent->state->vectors + range.first;
         kernels->combine(1, direction, descent->settings.momentum, velocity, range.count);
         direction = velocity;
     }
@@ -25,7 +25,7 @@ static void apply(void *argument, bf_range range)
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
     bf_objective *objective = descent->problem.objective;
-    double *theta = descent->state->theta;
+    bf_real *theta = descent->state->theta;
     if (descent->settings.momentum == 0 && batch.count <= descent->problem.shortcut_rows)
         return descent->problem.shortcut(objective, theta, batch, rate);
     double loss = objective->evaluate(objective, theta, batch, descent->gradient).loss;

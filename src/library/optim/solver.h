@@ -7,7 +7,7 @@ typedef struct bf_problem {
     bf_objective *objective;
     /* theta -= rate * gradient, without forming the gradient, for up to `shortcut_rows` rows.
      * Returns the loss. */
-    double (*shortcut)(bf_objective *objective, double *theta, bf_batch batch, double rate);
+    double (*shortcut)(bf_objective *objective, bf_real *theta, bf_batch batch, double rate);
     int64_t shortcut_rows;
     bf_residuals *residuals; /* only for a solver that asks */
     int64_t head;            /* where the entries start on which the result depends linearly */
@@ -23,8 +23,8 @@ enum { BF_SOLVER_NUMBERS = 2 };
 
 /* All that a solver needs to go on where it stopped. */
 typedef struct bf_solver_state {
-    double *theta;
-    double *vectors; /* `vector_count` vectors like theta */
+    bf_real *theta;
+    bf_real *vectors; /* `vector_count` vectors like theta */
     int64_t vector_count;
     double numbers[BF_SOLVER_NUMBERS];
 } bf_solver_state;
@@ -33,7 +33,7 @@ typedef struct bf_descent {
     bf_problem problem;
     bf_solver_settings settings;
     bf_solver_state *state; /* all zeros but theta at a fresh start */
-    double *gradient;
+    bf_real *gradient;
     void *scratch;
     bool converged;
     /* For a solver that is not stochastic: the work of the gradient, and the present step's meter.

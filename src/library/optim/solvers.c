@@ -3,7 +3,11 @@
 
 #include <string.h>
 
-const bf_solver *const bf_solvers[] = {&bf_sgd, &bf_adam, &bf_lbfgs, &bf_lm, NULL};
+const bf_solver *const bf_solvers[] = {&bf_sgd, &bf_adam, &bf_lbfgs,
+#ifndef BF_SINGLE
+                                       &bf_lm,
+#endif
+                                       NULL};
 
 const bf_solver *bf_find_solver(const char *name)
 {

@@ -1,8 +1,9 @@
-/* Element-wise kernels. kernels.c is compiled once for each instruction set, and one of the
- * resulting tables is chosen at run time. */
+/* Element-wise kernels. kernels.c is compiled for each instruction set and precision, and one of
+ * the resulting tables is chosen at run time. */
 #pragma once
 
 #include "base/random.h"
+#include "base/real.h"
 
 #include <stdbool.h>
 
@@ -19,22 +20,32 @@
 /* The way back through a single output's layer. For unit j and row i it sets
  *     delta[i, j] = residual[i] * weights[j] * act'(i, j)
  *     sums[j] += factor * sum_i residual[i] * values[i, j]
- * `delta` may be `values`, and `sums` may be `weights`. */
+ * and returns the sum of the residuals. `delta` may be `values`, and `sums` may be `weights`. */
 typedef struct bf_output_pass {
-    const double *values, *residual, *weights;
-    double *delta, *sums;
-    double factor;
+    const bf_real *values, *residual, *weights;
+    bf_real *delta, *sums;
+    bf_real factor;
     int64_t rows, units, pitch;
 } bf_output_pass;
+
+/* One row's activations, from sums that still lack some terms. For unit j it sets
+ *     values[j] = act(values[j] + sum_i factors[i] * terms[i, j])
+ * and returns what the kernel `output` would, or 0 if `weights` is null. */
+typedef struct bf_correction {
+    bf_real *values;
+    const bf_real *factors, *terms, *weights;
+    int64_t count, span, pitch;
+} bf_correction;
 
 /* Counts are multiples of BF_LANES. Slopes are found from the activation's value. */
 typedef struct bf_activation {
     const char *name;
     double slope_at_zero, value_at_zero;
     bool bounded;
-    void (*apply)(double *values, int64_t count);
-    void (*times_slope)(const double *values, double *delta, int64_t count);
-    void (*through_output)(const bf_output_pass *pass);
+    void (*apply)(bf_real *values, int64_t count);
+    bf_real (*apply_corrected)(const bf_correction *correction);
+    void (*times_slope)(const bf_real *values, bf_real *delta, int64_t count);
+    bf_real (*through_output)(const bf_output_pass *pass);
     double (*curvature)(double value); /* act'' / act'; null if it has kinks */
 } bf_activation;
 
@@ -47,35 +58,41 @@ typedef struct bf_kernels {
     const char *name;
     const bf_activation *activations;
     /* out[i] = weights[span] + values[i, :span] . weights[:span] */
-    void (*output)(const double *values, int64_t rows, int64_t span, int64_t pitch,
-                   const double *weights, double *out);
-    /* out[i] = exp(factor * |point - centres[:, i]|^2), for i below `pitch` */
-    void (*bumps)(const double *point, int64_t inputs, const double *centres, int64_t pitch,
-                  double factor, double *out);
+    void (*output)(const bf_real *values, int64_t rows, int64_t span, int64_t pitch,
+                   const bf_real *weights, bf_real *out);
     /* The items at places first, first + 1, ... of a shuffled list; a null list is 0, 1, ... */
     void (*shuffled)(bf_shuffle shuffle, const uint32_t *items, int64_t first, int64_t count,
                      uint32_t *out);
     /* Copies the chosen rows; may read and write up to one vector past their ends. */
-    void (*gather)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count,
-                   double *out);
+    void (*gather)(const bf_real *table, int64_t pitch, const uint32_t *rows, int64_t count,
+                   bf_real *out);
     /* Starts to bring the chosen rows into cache. */
-    void (*fetch)(const double *table, int64_t pitch, const uint32_t *rows, int64_t count);
+    void (*fetch)(const bf_real *table, int64_t pitch, const uint32_t *rows, int64_t count);
     /* out[i, j] = left[i] * right[j]; may read and write up to one vector past their ends. */
-    void (*outer)(const double *left, int64_t rows, const double *right, int64_t columns,
-                  double *out);
-    void (*copy)(const double *from, double *to, int64_t count);
+    void (*outer)(const bf_real *left, int64_t rows, const bf_real *right, int64_t columns,
+                  bf_real *out);
+    /* to[j, i] = from[i, j]. Rows of both are whole vectors, and those of `to` end in zeros. */
+    void (*transpose)(const bf_real *from, int64_t from_pitch, int64_t rows, int64_t columns,
+                      bf_real *to, int64_t to_pitch);
+    void (*copy)(const bf_real *from, bf_real *to, int64_t count);
+    /* y = a x + b y */
+    void (*combine)(bf_real a, const bf_real *x, bf_real b, bf_real *y, int64_t count);
+    /* Returns |mask theta|^2 and, unless it is null, adds factor * mask * theta to gradient. */
+    double (*penalty)(const bf_real *theta, const bf_real *mask, bf_real factor, bf_real *gradient,
+                      int64_t count);
+    void (*adam)(const bf_adam_step *step, const bf_real *gradient, bf_real *mean, bf_real *square,
+                 bf_real *theta, int64_t count);
+
+    /* Only models need these, so they are null in single precision. */
+
+    /* out[i] = exp(factor * |point - centres[:, i]|^2), for i below `pitch` */
+    void (*bumps)(const double *point, int64_t inputs, const double *centres, int64_t pitch,
+                  double factor, double *out);
     /* Sets u = (x - shifts) * factors, followed by a 1, for each row; `x` may be `u`. Returns
      * whether every x is at most `largest` in size. */
     bool (*scale)(const double *x, int64_t x_pitch, int64_t rows, int64_t columns,
                   const double *shifts, const double *factors, double largest, double *u,
                   int64_t u_pitch);
-    /* y = a x + b y */
-    void (*combine)(double a, const double *x, double b, double *y, int64_t count);
-    /* Returns |mask theta|^2 and, unless it is null, adds factor * mask * theta to gradient. */
-    double (*penalty)(const double *theta, const double *mask, double factor, double *gradient,
-                      int64_t count);
-    void (*adam)(const bf_adam_step *step, const double *gradient, double *mean, double *square,
-                 double *theta, int64_t count);
 } bf_kernels;
 
 /* Instruction sets, slowest first; null past the last. */

@@ -1,5 +1,5 @@
-# One helper library for each instruction set. The scheduling flags make GCC interleave
-# independent vectors, as Clang does unasked.
+# One helper library for each instruction set and precision. The scheduling flags make GCC
+# interleave independent vectors, as Clang does unasked.
 kernel_flags = ['-ffp-contract=fast', '-fno-math-errno']
 if cc.get_id() == 'gcc'
   kernel_flags += ['-fschedule-insns', '-fsched-pressure']
@@ -15,12 +15,14 @@ endif
 
 kernel_libraries = []
 foreach name, flags : instruction_sets
-  kernel_libraries += static_library(
-    'kernels_' + name,
-    'kernels.c',
-    c_args: kernel_flags + flags + ['-DINSTRUCTIONS=' + name],
-    include_directories: library_headers,
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-  )
+  foreach precision, define : {'double': [], 'single': ['-DBF_SINGLE']}
+    kernel_libraries += static_library(
+      'kernels_@0@_@1@'.format(name, precision),
+      'kernels.c',
+      c_args: kernel_flags + flags + define + ['-DINSTRUCTIONS=' + name],
+      include_directories: library_headers,
+      gnu_symbol_visibility: 'hidden',
+      pic: true,
+    )
+  endforeach
 endforeach

@@ -2,42 +2,44 @@
  * compilers' vector extensions lack. */
 #pragma once
 
+#include "base/real.h"
+
 #include <stdint.h>
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
-#define LANES 8
-#define X86(operation) _mm512_##operation##_pd
+#define LANES BF_BY_PRECISION(8, 16)
+#define X86(operation) BF_BY_PRECISION(_mm512_##operation##_pd, _mm512_##operation##_ps)
 #elif defined(__AVX2__)
 #include <immintrin.h>
-#define LANES 4
-#define X86(operation) _mm256_##operation##_pd
+#define LANES BF_BY_PRECISION(4, 8)
+#define X86(operation) BF_BY_PRECISION(_mm256_##operation##_pd, _mm256_##operation##_ps)
 #elif defined(__SSE2__)
 #include <emmintrin.h>
-#define LANES 2
-#define X86(operation) _mm_##operation##_pd
+#define LANES BF_BY_PRECISION(2, 4)
+#define X86(operation) BF_BY_PRECISION(_mm_##operation##_pd, _mm_##operation##_ps)
 #else
-#define LANES 2
+#define LANES BF_BY_PRECISION(2, 4)
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
 
-typedef double vec __attribute__((vector_size(LANES * sizeof(double))));
-typedef uint64_t bits __attribute__((vector_size(LANES * sizeof(double))));
+typedef bf_real vec __attribute__((vector_size(LANES * sizeof(bf_real))));
+typedef BF_BY_PRECISION(uint64_t, uint32_t) bits __attribute__((vector_size(sizeof(vec))));
 
-INLINE vec load(const double *from)
+INLINE vec load(const bf_real *from)
 {
     vec value;
     __builtin_memcpy(&value, from, sizeof value);
     return value;
 }
 
-INLINE void store(double *to, vec value)
+INLINE void store(bf_real *to, vec value)
 {
     __builtin_memcpy(to, &value, sizeof value);
 }
 
-INLINE vec splat(double value)
+INLINE vec splat(bf_real value)
 {
     return value - (vec){0};
 }
@@ -49,7 +51,7 @@ INLINE vec where(bits mask, vec value)
 }
 
 /* Both keep a NaN in x. */
-INLINE vec at_least(vec x, double low)
+INLINE vec at_least(vec x, bf_real low)
 {
 #ifdef X86
     return X86(max)(splat(low), x);
@@ -58,7 +60,7 @@ INLINE vec at_least(vec x, double low)
 #endif
 }
 
-INLINE vec at_most(vec x, double high)
+INLINE vec at_most(vec x, bf_real high)
 {
 #ifdef X86
     return X86(min)(splat(high), x);
@@ -69,29 +71,79 @@ INLINE vec at_most(vec x, double high)
 
 INLINE vec magnitude(vec x)
 {
-    return where(~(bits)splat(-0.0), x);
+    return where(~(bits)splat(-0.0F), x);
 }
 
 /* x, which is not negative, with the sign of `sign`. */
 INLINE vec with_sign(vec x, vec sign)
 {
-    return (vec)((bits)x | ((bits)sign & (bits)splat(-0.0)));
+    return (vec)((bits)x | ((bits)sign & (bits)splat(-0.0F)));
 }
 
-INLINE double total(vec x)
-{
-#if LANES == 8
-    return _mm512_reduce_add_pd(x);
+#if LANES == 2
+#define EVERY_OTHER(i) i, i + 2
 #elif LANES == 4
-    return (x[0] + x[2]) + (x[1] + x[3]);
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#elif LANES == 8
+#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
 #else
-    return x[0] + x[1];
+#define EVERY_OTHER(i)                                                                             \
+    i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, \
+        i + 26, i + 28, i + 30
+#endif
+
+#ifdef __clang__
+#define SHUFFLE(a, b, places) __builtin_shufflevector(a, b, places)
+#else
+#define SHUFFLE(a, b, places) __builtin_shuffle(a, b, (bits){places})
+#endif
+
+/* Lanes 0, 2, ... of a, followed by those of b. */
+INLINE vec even_lanes(vec a, vec b)
+{
+    return SHUFFLE(a, b, EVERY_OTHER(0));
+}
+
+INLINE vec odd_lanes(vec a, vec b)
+{
+    return SHUFFLE(a, b, EVERY_OTHER(1));
+}
+
+/* The sums of neighbouring lanes: a's, followed by b's. */
+INLINE vec pair_sums(vec a, vec b)
+{
+    return even_lanes(a, b) + odd_lanes(a, b);
+}
+
+/* Sums each run of this many lanes, and packs the sums at the front. */
+INLINE vec run_sums(vec x, int run)
+{
+#pragma GCC unroll 4
+    for (; run > 1; run /= 2)
+        x = pair_sums(x, x);
+    return x;
+}
+
+INLINE bf_real total(vec x)
+{
+    return run_sums(x, LANES)[0];
+}
+
+/* Stores the totals of four vectors, with the bits that `total` gives, each plus `extra`. */
+INLINE void store_totals(bf_real *to, vec a, vec b, vec c, vec d, bf_real extra)
+{
+#if LANES == 2
+    store(to, pair_sums(a, b) + extra);
+    store(to + LANES, pair_sums(c, d) + extra);
+#else
+    vec totals = run_sums(pair_sums(pair_sums(a, b), pair_sums(c, d)), LANES / 4) + extra;
+    __builtin_memcpy(to, &totals, 4 * sizeof *to);
 #endif
 }
 
 /* A mask of the first `count` lanes. */
 INLINE bits first_lanes(int64_t count)
 {
-    static const double numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return (bits)(load(numbers) < (double)count);
+    static const bf_real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (bits)(load(numbers) < (bf_real)count);
 }

@@ -1,7 +1,7 @@
 #include "train/driver.h"
 
 #include "base/matrix.h"
-#include "engine/slices.h"
+#include "engine/single.h"
 #include "model/network_family.h"
 #include "model/score.h"
 
@@ -12,7 +12,7 @@ static const double RUNAWAY = 1e12, RUINED = 100;
 /* How far the updates have come. Threads that run in step each keep a copy. */
 typedef struct tally {
     int64_t position, updates; /* the second counts from the start of this run */
-    double loss, sum;          /* of the last batch, and over the epoch's rows */
+    double loss, sum;          /* of the last step, and over the epoch's rows */
     double usual_loss;
 } tally;
 
@@ -21,8 +21,8 @@ typedef struct run {
     const bf_recipe *recipe;
     bendfit_model *model;
     bf_checkpoint *at;
-    bf_descent descent;
-    bf_slices *slices;        /* if not null, these take the steps */
+    bf_stepper *stepper;
+    bf_single *single;        /* null in double precision */
     bf_objective *validation; /* may be null */
     const bf_rows *rows;
     bf_shuffle shuffle;
@@ -53,8 +53,8 @@ static void poll(run *r, double loss)
 /* Each process takes the same part of its own rows. */
 static bf_batch own_rows(const run *r, int64_t first, int64_t count)
 {
-    bf_batch batch = r->descent.problem.objective->all;
-    if (count == r->total)
+    bf_batch batch = r->stepper->all;
+    if (r->batch == r->total)
         return batch;
     batch.shuffle = r->shuffle;
     batch.divisor = (double)count * r->row_divisor;
@@ -78,22 +78,25 @@ static void make_updates(void *argument, int64_t seat, int thread)
 {
     (void)thread;
     run *r = argument;
+    bf_stepper *stepper = r->stepper;
     tally c = r->from;
     int64_t last = c.updates + r->updates_per_poll;
     do {
-        int64_t count = bf_min(r->batch, r->total - c.position);
-        bf_batch batch = own_rows(r, c.position, count);
-        double rate = r->recipe->rate;
-        if (r->recipe->falling)
-            rate *= 1 - (double)c.updates / (double)r->updates_planned;
-        c.loss = r->slices ? bf_slices_step(r->slices, seat, batch, rate)
-                           : r->recipe->solver->step(&r->descent, batch, rate);
-        if (c.updates++ == 0 && c.loss > c.usual_loss && isfinite(c.loss))
-            c.usual_loss = c.loss;
+        int64_t count = bf_min(stepper->step_rows, r->total - c.position);
+        bf_updates updates = {own_rows(r, c.position, count), .rate = r->recipe->rate};
+        if (r->recipe->falling) {
+            updates.fall = updates.rate / (double)r->updates_planned;
+            updates.rate *= 1 - (double)c.updates / (double)r->updates_planned;
+        }
+        bf_losses losses = stepper->step(stepper, seat, &updates);
+        if (c.updates == 0 && losses.first > c.usual_loss && isfinite(losses.first))
+            c.usual_loss = losses.first;
+        c.updates += count > r->batch ? bf_divide_up(count, r->batch) : 1;
+        c.loss = losses.mean;
         c.sum += c.loss * (double)count;
         c.position += count;
     } while (c.position < r->total && c.updates < last && !running_away(&c) &&
-             !(r->slices && bf_slices_stalled(r->slices, seat)));
+             !(stepper->stalled && stepper->stalled(stepper, seat)));
     if (seat == 0)
         r->tally = c;
 }
@@ -104,10 +107,10 @@ static void make_whole_update(run *r)
     double done = (double)r->tally.updates, planned = (double)r->updates_planned;
     bf_job job = bf_job_between(r->job, done / planned, (done + 1) / planned);
     bf_meter meter = {.job = &job, .total = r->epoch_work};
-    r->descent.meter = &meter;
+    r->stepper->meter = &meter;
     make_updates(r, 0, 0);
-    r->descent.meter = NULL;
-    if (r->descent.abandoned)
+    r->stepper->meter = NULL;
+    if (r->stepper->abandoned)
         r->tally = r->from;
 }
 
@@ -120,24 +123,23 @@ static double run_epoch(run *r)
         r->shuffle = bf_shuffle_new(bf_random_stream(recipe->seed, BF_FOR_SHUFFLE,
                                                      recipe->member + bf_rank(r->job), at->epochs),
                                     r->rows->count);
-    int64_t first = r->tally.position = at->position;
-    r->tally.sum = 0;
+    int64_t first = at->position;
+    double sum = 0;
     do {
-        r->from = r->tally;
-        if (r->slices)
-            bf_slices_run(r->slices, make_updates, r);
-        else if (recipe->solver->stochastic)
-            make_updates(r, 0, 0);
+        r->from = (tally){at->position, r->tally.updates, r->tally.loss, sum, r->tally.usual_loss};
+        if (recipe->solver->stochastic)
+            r->stepper->run(r->stepper, make_updates, r);
         else
             make_whole_update(r);
         at->position = r->tally.position;
+        sum = r->tally.sum;
         at->updates += r->tally.updates - r->from.updates;
         if (running_away(&r->tally))
             diverged(r);
         if (at->position < r->total)
             poll(r, r->tally.loss);
     } while (at->position < r->total && bf_ok(r->job->error) && !bf_stopped(r->job));
-    return r->tally.sum / (double)(at->position - first);
+    return sum / (double)(at->position - first);
 }
 
 /* A full history drops every other row, and records half as often from then on. */
@@ -155,13 +157,20 @@ static void record(run *r, double loss, double validation_loss)
     r->history_next = r->at->epochs + r->history_stride;
 }
 
+/* Its weights, or its whole state. Without an update, it keeps the digits that a float lacks. */
+static void update_checkpoint(const run *r, bool whole)
+{
+    r->stepper->join(r->stepper);
+    if (r->single && r->tally.updates > 0)
+        bf_single_return(r->single, whole);
+}
+
 /* Keeps the weights in the model if they are the best so far. */
 static double validate(run *r)
 {
     if (!r->validation)
         return NAN;
-    if (r->slices)
-        bf_slices_join(r->slices);
+    update_checkpoint(r, false);
     double loss =
         r->validation->evaluate(r->validation, r->at->state.theta, r->validation->all, NULL).loss;
     r->at->stale = loss < r->best_loss ? 0 : r->at->stale + 1;
@@ -178,7 +187,7 @@ static bf_stop run_epochs(run *r)
         double loss = run_epoch(r);
         if (!bf_ok(r->job->error))
             return BF_STOP_EPOCHS;
-        if (r->descent.abandoned)
+        if (r->stepper->abandoned)
             break;
         double validation_loss = validate(r);
         if (r->at->position < r->total)
@@ -187,14 +196,14 @@ static bf_stop run_epochs(run *r)
         r->at->epochs++;
         bool patience_over =
             r->validation && r->recipe->patience && r->at->stale >= r->recipe->patience;
-        bool last = left == 1 || r->descent.converged || patience_over;
+        bool last = left == 1 || r->stepper->converged || patience_over;
         if (r->at->epochs >= r->history_next || last)
             record(r, loss, validation_loss);
         poll(r, loss);
         if (patience_over && left > 1)
             return BF_STOP_PATIENCE;
         if (last)
-            return r->descent.converged ? BF_STOP_CONVERGED : BF_STOP_EPOCHS;
+            return r->stepper->converged ? BF_STOP_CONVERGED : BF_STOP_EPOCHS;
     }
     return bf_stopped(r->job) ? bf_stopped(r->job) : BF_STOP_EPOCHS;
 }
@@ -242,6 +251,24 @@ static double largest_squared_target(const bendfit_model *model)
     return largest * largest;
 }
 
+static void prepare_stepper(run *r, bf_pool *pool, bf_network_loss of)
+{
+    const bf_recipe *recipe = r->recipe;
+    bf_solver_state *state = &r->at->state;
+    bf_training training = {of,           recipe->solver, recipe->settings,      recipe->sparsity,
+                            recipe->rate, r->batch,       .alone = recipe->alone};
+    if (recipe->solver->needs_residuals)
+        training.residuals = bf_network_residuals(pool, of);
+    if (!recipe->single) {
+        r->stepper = bf_stepper_new(pool, &training, state);
+        return;
+    }
+    r->single = bf_single_new(
+        pool, &training,
+        (bf_double_state){state->theta, state->vectors, state->numbers, state->vector_count});
+    r->stepper = r->single ? bf_single_stepper(r->single) : NULL;
+}
+
 static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
 {
     const bf_recipe *recipe = r->recipe;
@@ -256,29 +283,18 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     prepare_history(r);
 
     bf_network_loss of = {r->job, network, r->model->link.loss, r->rows}, held_out = of;
-    r->descent = (bf_descent){bf_network_problem(pool, of, bf_min(r->batch, r->rows->count)),
-                              recipe->settings, &r->at->state,
-                              .gradient = bf_doubles(pool, network->size + 1)};
-    r->descent.pass = (double)r->rows->count * (double)bf_network_cost(network);
-    bf_penalise(pool, network, recipe->settings.l2, recipe->sparsity, &r->descent.problem);
-    if (recipe->solver->needs_residuals)
-        r->descent.problem.residuals = bf_network_residuals(pool, of);
+    prepare_stepper(r, pool, of);
     if ((held_out.rows = validation))
         r->validation = bf_network_problem(pool, held_out, 0).objective;
-    if (!bf_ok(r->job->error))
+    if (!r->stepper || !bf_ok(r->job->error))
         return false;
-    r->row_divisor = r->descent.problem.objective->all.divisor / (double)r->total;
+    r->row_divisor = r->stepper->all.divisor / (double)r->total;
     if (r->validation)
         r->best_loss =
             r->validation->evaluate(r->validation, r->model->core.theta, r->validation->all, NULL)
                 .loss;
-    /* Members have a thread each, and processes share out the rows. */
-    if (recipe->solver->stochastic && recipe->alone && !r->job->processes &&
-        bf_slice_count(network, r->batch) > 1)
-        r->slices =
-            bf_slices_new(pool, of, r->batch, recipe->solver, &recipe->settings, &r->at->state);
-    if (recipe->solver->start && recipe->epochs > 0 && !bf_stopped(r->job))
-        recipe->solver->start(&r->descent, pool);
+    if (recipe->epochs > 0 && !bf_stopped(r->job))
+        r->stepper->start(r->stepper, pool);
     return bf_ok(r->job->error);
 }
 
@@ -312,9 +328,8 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
         bf_poll(r.job,
                 (bendfit_progress){.epochs = r.at->epochs, .updates = r.at->updates, .loss = NAN});
         outcome.stop = run_epochs(&r);
-        if (r.slices)
-            bf_slices_join(r.slices);
-        outcome.l2 = r.descent.settings.l2;
+        update_checkpoint(&r, true);
+        outcome.l2 = r.stepper->l2;
         if (!validation)
             bf_copy(model->core.theta, r.at->state.theta, model->core.size);
         outcome.train_mse = final_error(&r);

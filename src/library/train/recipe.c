@@ -32,6 +32,7 @@ void bf_obey_options(bf_recipe *recipe, const bf_options *options)
     recipe->rate = bf_number(options, BF_OPT_LEARNING_RATE, recipe->rate);
     recipe->falling = bf_integer(options, BF_OPT_SCHEDULE, recipe->falling) == BF_SCHEDULE_LINEAR;
     recipe->shuffle = bf_integer(options, BF_OPT_SHUFFLE, recipe->shuffle);
+    recipe->single = bf_integer(options, BF_OPT_PRECISION, recipe->single) == BF_PRECISION_SINGLE;
     recipe->batch = bf_integer(options, BF_OPT_BATCH_SIZE, recipe->batch);
     recipe->epochs = bf_integer(options, BF_OPT_EPOCHS, recipe->epochs);
     recipe->patience = bf_integer(options, BF_OPT_PATIENCE, recipe->patience);

@@ -14,6 +14,7 @@ typedef struct bf_recipe {
     bf_solver_settings settings;
     double rate, sparsity;
     bool falling, shuffle; /* falling: the rate goes linearly to 0 */
+    bool single;           /* it trains in single precision */
     int64_t batch;         /* 0 for all rows */
     int64_t epochs, patience;
     uint64_t seed;

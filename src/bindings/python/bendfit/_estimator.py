@@ -45,6 +45,7 @@ class BendRegressor:
     log: str | Sequence[str] | None = None
     l2: float | None = None
     solver: str | None = None
+    precision: str | None = None
     learning_rate: float | None = None
     schedule: str | None = None
     momentum: float | None = None
