@@ -18,6 +18,7 @@ typedef enum setting {
     BATCH,
     ACTIVATION,
     SOLVER,
+    PRECISION,
     THREADS,
     SHUFFLE,
     LAYOUT,
@@ -38,7 +39,7 @@ typedef struct workload {
     reference_data plain; /* the same, row after row */
     int64_t batch;
     const char *solver;
-    bool shuffled;
+    bool shuffled, single;
     double *memory;
 } workload;
 
@@ -57,7 +58,7 @@ double workload_flops(const workload *w, bool training);
 
 typedef struct budget {
     double seconds; /* for one case */
-    double peak;    /* flops a second, on the case's threads */
+    double peak;    /* flops a second, on the case's threads and in its precision */
 } budget;
 
 void measure_training(const workload *w, budget b, json_t *row);
@@ -66,7 +67,7 @@ void measure_prediction(const workload *w, budget b, json_t *row);
 
 /* machine.c */
 
-/* Multiply-add flops a second on one core. */
+/* Multiply-add flops a second on one core, in double precision. Single has twice as many. */
 double measure_peak(const char *instructions);
 double peak_memory_bytes(void);
 json_t *describe_machine(const bendfit_platform *platform, double peak);

@@ -5,8 +5,8 @@
 enum { MOST_CASES = 10000 };
 
 static const char *const KEYS[SETTINGS] = {"rows",       "inputs",     "outputs", "hidden",
-                                           "batch_size", "activation", "solver",  "threads",
-                                           "shuffle",    "layout"};
+                                           "batch_size", "activation", "solver",  "precision",
+                                           "threads",    "shuffle",    "layout"};
 
 static char *lists[SETTINGS], *data_path, *instructions, *shape_names, **targets;
 static double seconds = 0.8;
@@ -36,8 +36,8 @@ typedef struct session {
 static char **values_of(const session *s, const shape *sh, setting which)
 {
     static const char *const usual[SETTINGS] = {
-        [OUTPUTS] = "1",  [BATCH] = "full",  [ACTIVATION] = "sigmoid",
-        [SOLVER] = "sgd", [SHUFFLE] = "off", [LAYOUT] = "rows"};
+        [OUTPUTS] = "1",        [BATCH] = "full",  [ACTIVATION] = "sigmoid", [SOLVER] = "sgd",
+        [PRECISION] = "double", [SHUFFLE] = "off", [LAYOUT] = "rows"};
     const char *const choices[] = {lists[which], s->defaults[which], sh->lists[which],
                                    usual[which]};
     size_t i = 0;
@@ -73,8 +73,8 @@ static void run_case(session *s, const shape *sh, const bench_case *c)
         if (same_but_for(SETTINGS, row, json_array_get(s->rows, i)))
             return;
     json_array_append(s->rows, row);
-    s->study->measure(&w, (budget){seconds, s->peak * bendfit_get_platform(w.context).threads},
-                      row);
+    double peak = s->peak * bendfit_get_platform(w.context).threads * (w.single ? 2 : 1);
+    s->study->measure(&w, (budget){seconds, peak}, row);
 }
 
 /* Returns how many cases the shape has, and runs them if asked. */
@@ -192,7 +192,8 @@ static void run_study(const arguments *args, const study *st)
     for (const shape *sh = st->shapes; sh->lists[ROWS]; sh++)
         s.total += visit(&s, sh, false);
     if (s.total == 0)
-        die(EXIT_USAGE, "--shapes names none of tiny, online, b10, b100, mid, full, wide and fat");
+        die(EXIT_USAGE,
+            "--shapes names none of tiny, online, b10, b100, mid, full, wide, fat and deep");
     for (const shape *sh = st->shapes; sh->lists[ROWS]; sh++)
         visit(&s, sh, true);
     g_autoptr(json_t) result = describe_machine(&platform, s.peak);
@@ -268,6 +269,13 @@ static void run_all(const arguments *args)
                                    SHAPE("full", "102400", "8", "64", "full"),
                                    SHAPE("wide", "51200", "28", "1024", "1024"),
                                    SHAPE("fat", "10240", "784", "256", "256"),
+                                   {"deep",
+                                    {[ROWS] = "10240",
+                                     [INPUTS] = "30",
+                                     [HIDDEN] = "64x64",
+                                     [BATCH] = "128",
+                                     [ACTIVATION] = "relu",
+                                     [SOLVER] = "adam"}},
                                    {0}};
     run_study(args, &(study){shapes, SETTINGS, measure_training, {THROUGHPUT}});
 }
@@ -280,6 +288,8 @@ static const GOptionEntry flags[] = {
     TEXT_FLAG("batch-size", 0, &lists[BATCH], "LIST", "batch sizes, such as 1,64,full"),
     TEXT_FLAG("activation", 0, &lists[ACTIVATION], "LIST", "activations (default: sigmoid)"),
     TEXT_FLAG("solver", 0, &lists[SOLVER], "LIST", "sgd, adam, lbfgs or lm (default: sgd)"),
+    TEXT_FLAG("precision", 0, &lists[PRECISION], "LIST",
+              "of training: double or single (default: double)"),
     TEXT_FLAG("threads", 0, &lists[THREADS], "LIST", "numbers of threads (default: all)"),
     TEXT_FLAG("shuffle", 0, &lists[SHUFFLE], "LIST", "off or on (default: off)"),
     TEXT_FLAG("layout", 0, &lists[LAYOUT], "LIST",
@@ -304,7 +314,7 @@ int main(int argc, char **argv)
         COMMAND("batch", "Throughput, and the loss after a fixed time, against batch size.",
                 run_batch),
         COMMAND("predict", "Latency for one row, and throughput for many.", run_predict),
-        COMMAND("all", "Training throughput on eight standard shapes.", run_all), NULL};
+        COMMAND("all", "Training throughput on nine standard shapes.", run_all), NULL};
     return run_program("bendfit-bench",
                        "Times bendfit beside naive loops, on made-up data or on a table.", commands,
                        argc, argv);

@@ -123,7 +123,8 @@ static void check_same_weights(const workload *w)
     g_autofree double *ours = g_new(double, w->naive->count);
     check(w->context, bendfit_get_parameters(w->context, model, ours, w->naive->count));
     /* Adam magnifies the rounding of a gradient near 0. */
-    require_same(ours, w->naive->parameters, w->naive->count, adam ? 1e-9 : 1e-13, "weight");
+    double tolerance = w->single ? (adam ? 1e-5 : 1e-6) : (adam ? 1e-9 : 1e-13);
+    require_same(ours, w->naive->parameters, w->naive->count, tolerance, "weight");
 }
 
 static void put_speeds(json_t *row, const side *ours, const side *naive, double flops, double peak)

@@ -90,6 +90,7 @@ workload workload_new(const bench_case *c, const bendfit_data *user, const char 
 {
     workload w = {.context = new_context(),
                   .solver = c->values[SOLVER],
+                  .single = g_ascii_strcasecmp(c->values[PRECISION], "single") == 0,
                   .shuffled = strcmp(c->values[SHUFFLE], "on") == 0};
     if (!w.shuffled && strcmp(c->values[SHUFFLE], "off") != 0)
         die(EXIT_USAGE, "--shuffle takes on or off");
@@ -98,6 +99,7 @@ workload workload_new(const bench_case *c, const bendfit_data *user, const char 
     const char *const options[][2] = {{"hidden", c->values[HIDDEN]},
                                       {"activation", c->values[ACTIVATION]},
                                       {"solver", w.solver},
+                                      {"precision", c->values[PRECISION]},
                                       {"threads", c->values[THREADS]},
                                       {"instructions", instructions}};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)

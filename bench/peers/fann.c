@@ -1,8 +1,13 @@
-/* fann train|predict ROWS,INPUTS,UNITS,BATCH ...
+/* fann train|predict ROWS,INPUTS,UNITS,BATCH,SOLVER ...
  *
  * Prints FANN's rows a second for each shape, as a JSON list. It trains a row at a time or on all
- * rows, and has no other batch size. */
+ * rows, and has no other batch size, and no Adam. It is built once for each precision. */
+#ifdef SINGLE
+#include <floatfann.h>
+#else
 #include <doublefann.h>
+#endif
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -62,7 +67,7 @@ int main(int argc, char **argv)
             sizes[k] = (unsigned)strtoul(at, &at, 10);
         int train = strcmp(argv[1], "train") == 0;
         printf(i == 2 ? "[" : ", ");
-        if (train && sizes[3] != 1 && sizes[3] != sizes[0])
+        if (strstr(argv[i], "adam") || (train && sizes[3] != 1 && sizes[3] != sizes[0]))
             printf("null");
         else
             time_shape(train, sizes[0], sizes[1], sizes[2], sizes[3]);

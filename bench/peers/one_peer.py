@@ -1,4 +1,4 @@
-"""one_peer.py MODULE train|predict ROWS,INPUTS,UNITS,BATCH ...
+"""one_peer.py MODULE train|predict double|single ROWS,INPUTS,HIDDEN,BATCH,SOLVER ...
 
 Prints each shape's rows a second, for the fastest of the module's variants, after checking that
 each computes what NumPy does.
@@ -10,12 +10,20 @@ import sys
 
 import numpy as np
 import with_numpy
-from common import median_seconds, seconds_of
+from common import Array, median_seconds, seconds_of
 from problem import Predictor, Problem, Trainer
 
 
-def training_speed(train: Trainer, p: Problem, expected: object) -> float:
-    np.testing.assert_allclose(np.asarray(train(1)), np.asarray(expected), atol=1e-12)
+def check_weights(found: Array, expected: Array, p: Problem) -> None:
+    """They may differ by the rounding of each update. Adam magnifies that of a gradient near 0."""
+    rounding = 4 * np.finfo(p.x.dtype).eps * (len(p.x) / p.batch) ** 0.5 * np.linalg.norm(expected)
+    allowed = 0.02 * np.linalg.norm(expected - p.theta[0]) if p.adam else rounding
+    if found.dtype != p.x.dtype or not np.linalg.norm(found - expected) <= allowed:
+        sys.exit("the peer's weights are not NumPy's")
+
+
+def training_speed(train: Trainer, p: Problem, expected: Array) -> float:
+    check_weights(np.asarray(train(1)), expected, p)
     epochs = 1
     while seconds_of(lambda: train(epochs)) < 0.08:  # noqa: B023
         epochs *= 3
@@ -28,11 +36,12 @@ def prediction_speed(predict: Predictor, p: Problem) -> float:
 
 
 def main() -> None:
-    peer = importlib.import_module(sys.argv[1])
+    module, task, precision, *shapes = sys.argv[1:]
+    peer = importlib.import_module(module)
     speeds = []
-    for shape in sys.argv[3:]:
-        p = Problem.make(*map(int, shape.split(",")))
-        if sys.argv[2] == "train":
+    for shape in shapes:
+        p = Problem.make(shape, precision)
+        if task == "train":
             expected = with_numpy.trainers(p)[0](1)
             speeds.append(max(training_speed(train, p, expected) for train in peer.trainers(p)))
         else:

@@ -300,6 +300,13 @@ def test_version_1_is_migrated_whole(bendfit, root):
     assert "the automatic choice made" in bendfit.error(*resume, status=2)
 
 
+def test_the_benchmark_harness_checks_both_precisions(bendfit, build):
+    bendfit.path = build / "bench/bendfit-bench"
+    sizes = ("--shapes", "online,deep", "--rows", 400, "--seconds", 0.01)
+    cases = bendfit.json("all", *sizes, "--precision", "double,single")["cases"]
+    assert [case["precision"] for case in cases] == ["double", "single"] * 2
+
+
 @pytest.mark.parametrize("study", ["width", "batch", "predict", "all"])
 def test_the_benchmark_harness(bendfit, build, table, study):
     bendfit.path = build / "bench/bendfit-bench"
