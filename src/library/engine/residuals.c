@@ -48,7 +48,7 @@ static void prepare(bf_residuals *residuals, const double *theta)
 }
 
 static void linearise(bf_residuals *residuals, int seat, const double *theta, bf_range rows,
-                      double *lines, int64_t pitch)
+                      bool bare, double *lines, int64_t pitch)
 {
     const network_residuals *self = (const network_residuals *)residuals;
     const bf_network_loss *of = &self->of;
@@ -60,17 +60,19 @@ static void linearise(bf_residuals *residuals, int seat, const double *theta, bf
     bf_forward(&pass);
     int depth = of->network->depth;
     for (int64_t k = 0; k < samples->outputs; k++) {
-        bf_differentiate(&pass, k);
+        if (!bare)
+            bf_differentiate(&pass, k);
         for (int64_t i = 0; i < rows.count; i++, lines += pitch) {
             const double *row = x.data + i * x.pitch;
             double f = own->tile.values[depth][i * of->network->layers[depth].pitch + k];
             double y = bf_targets(samples, row)[k], curvature = of->loss->curvature(f, y, 1);
             double weight = bf_weight(samples, row) * of->rows->total / of->rows->weight;
-            write_derivatives(&pass, i, lines);
-            lines[residuals->unknowns] = of->loss->slope(f, y, 1) / curvature;
-            if (weight * curvature != 2)
-                pass.kernels->combine(0, lines, sqrt(weight * curvature / 2), lines,
-                                      bf_padded(residuals->unknowns + 1));
+            double root = sqrt(weight * curvature / 2);
+            if (!bare)
+                write_derivatives(&pass, i, lines);
+            if (!bare && root != 1)
+                pass.kernels->combine(0, lines, root, lines, bf_padded(residuals->unknowns));
+            lines[bare ? 0 : residuals->unknowns] = root * of->loss->slope(f, y, 1) / curvature;
         }
     }
 }

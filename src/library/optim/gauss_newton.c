@@ -26,6 +26,10 @@ struct bf_gauss_newton {
     int64_t parts;
     double *lines[MAX_PARTS], *gram[MAX_PARTS];
     double *factor, *gradient, *work; /* gradient: J'r */
+    /* For a correction: where it starts, each part's residuals there and their J'r, and its pull.
+     */
+    const double *trial;
+    double *misfits[MAX_PARTS], *sums[MAX_PARTS], *pull;
 };
 
 bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
@@ -55,7 +59,10 @@ bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
     for (int64_t part = 0; part < plan.parts; part++) {
         plan.lines[part] = bf_doubles(pool, (int64_t)block);
         plan.gram[part] = bf_doubles(pool, (int64_t)square);
+        plan.misfits[part] = bf_doubles(pool, plan.block_rows * residuals->per_row);
+        plan.sums[part] = bf_doubles(pool, unknowns);
     }
+    plan.pull = bf_doubles(pool, unknowns);
     plan.factor = bf_doubles(pool, (int64_t)square);
     plan.gradient = bf_doubles(pool, unknowns);
     plan.work = bf_doubles(pool, plan.order);
@@ -71,17 +78,20 @@ static int64_t lines_at_once(double work)
     return (int64_t)fmax(BF_LANES, MAX_PRODUCT / work);
 }
 
-static void linearise(const bf_gauss_newton *system, int seat, bf_range rows, double *lines)
+/* At the system's theta or, if `bare`, the residuals alone at its trial. */
+static void linearise(const bf_gauss_newton *system, int seat, bf_range rows, bool bare,
+                      double *lines)
 {
-    const double entry_work = 20;
+    const double entry_work = bare ? 2 : 20;
     bf_residuals *residuals = system->residuals;
+    int64_t pitch = bare ? 1 : system->pitch;
     for (int64_t done = 0; done < rows.count; done += residuals->tile_rows) {
         bf_range tile = {rows.first + done, bf_min(residuals->tile_rows, rows.count - done)};
         if (!bf_may_work(system->meter, seat,
                          entry_work * (double)(tile.count * residuals->per_row * system->pitch)))
             return;
-        residuals->linearise(residuals, seat, system->theta, tile,
-                             lines + done * residuals->per_row * system->pitch, system->pitch);
+        residuals->linearise(residuals, seat, bare ? system->trial : system->theta, tile, bare,
+                             lines + done * residuals->per_row * pitch, pitch);
     }
 }
 
@@ -98,16 +108,28 @@ static void sum_lines(const bf_gauss_newton *system, int seat, int64_t part, int
     }
 }
 
+/* Sums [J r]' [J r] or, for a correction, J' times the residuals at its trial. */
 static void sum_part(void *argument, int64_t part, int seat)
 {
     const bf_gauss_newton *system = argument;
-    bf_range rows = bf_part(system->residuals->rows, system->parts, part);
-    bf_zero(system->gram[part], system->side * system->side);
+    const bf_residuals *residuals = system->residuals;
+    bf_range rows = bf_part(residuals->rows, system->parts, part);
+    if (system->trial)
+        bf_zero(system->sums[part], residuals->unknowns);
+    else
+        bf_zero(system->gram[part], system->side * system->side);
     for (int64_t done = 0; done < rows.count && !bf_refused(system->meter);
          done += system->block_rows) {
         bf_range block = {rows.first + done, bf_min(system->block_rows, rows.count - done)};
-        linearise(system, seat, block, system->lines[part]);
-        sum_lines(system, seat, part, block.count * system->residuals->per_row);
+        linearise(system, seat, block, false, system->lines[part]);
+        if (!system->trial) {
+            sum_lines(system, seat, part, block.count * residuals->per_row);
+            continue;
+        }
+        linearise(system, seat, block, true, system->misfits[part]);
+        bf_add_row_product(residuals->unknowns, block.count * residuals->per_row,
+                           system->misfits[part], (bf_operand){system->lines[part], system->pitch},
+                           system->sums[part]);
     }
 }
 
@@ -146,7 +168,7 @@ static void form_dual(bf_gauss_newton *system)
 {
     int64_t unknowns = system->residuals->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
-    linearise(system, 0, (bf_range){0, system->block_rows}, system->lines[0]);
+    linearise(system, 0, (bf_range){0, system->block_rows}, false, system->lines[0]);
     bf_meter_each(system->meter, dual_bands(system), form_band, system);
     for (int64_t i = 0; i < system->order; i++)
         system->work[i] = jacobian.data[i * system->pitch + unknowns];
@@ -158,6 +180,7 @@ double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const doub
 {
     system->meter = meter;
     system->theta = theta;
+    system->trial = NULL;
     system->residuals->prepare(system->residuals, theta);
     if (system->dual)
         form_dual(system);
@@ -169,18 +192,29 @@ double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const doub
     return trace / (double)system->residuals->unknowns;
 }
 
-static void solve_dual(bf_gauss_newton *system, const double *pull, double *step)
+/* The step for these residuals, in the dual form. */
+static void solve_dual(bf_gauss_newton *system, const double *misfits, int64_t stride,
+                       const double *pull, double *step)
 {
     int64_t unknowns = system->residuals->unknowns;
     bf_operand jacobian = {system->lines[0], system->pitch};
     double *side = system->work;
     bf_matrix_vector(system->order, unknowns, jacobian, pull, side);
     for (int64_t i = 0; i < system->order; i++)
-        side[i] -= jacobian.data[i * system->pitch + unknowns];
+        side[i] -= misfits[i * stride];
     bf_cholesky_solve(system->order, system->factor, side);
     bf_product(1, unknowns, system->order, (bf_operand){side, 0}, jacobian, step, 0);
     for (int64_t j = 0; j < unknowns; j++)
         step[j] -= pull[j];
+}
+
+/* The step for this J'r, which may lie in `step`. */
+static void solve_primal(const bf_gauss_newton *system, const double *gradient, double shift,
+                         const double *pull, double *step)
+{
+    for (int64_t j = 0; j < system->order; j++)
+        step[j] = -gradient[j] - shift * pull[j];
+    bf_cholesky_solve(system->order, system->factor, step);
 }
 
 static bf_triangle factor_of(const bf_gauss_newton *system)
@@ -210,17 +244,37 @@ double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double
     }
     if (!factorise(system))
         return NAN;
-    if (system->dual) {
-        solve_dual(system, pull, step);
-    } else {
-        for (int64_t j = 0; j < unknowns; j++)
-            step[j] = -system->gradient[j] - shift * pull[j];
-        bf_cholesky_solve(order, system->factor, step);
-    }
+    if (system->dual)
+        solve_dual(system, system->lines[0] + unknowns, system->pitch, pull, step);
+    else
+        solve_primal(system, system->gradient, shift, pull, step);
     double fall = 0;
     for (int64_t j = 0; j < unknowns; j++)
         fall += step[j] * (shift * (step[j] - pull[j]) - system->gradient[j]);
     return fall;
+}
+
+void bf_gauss_newton_correct(bf_gauss_newton *system, double shift, const double *pull,
+                             const double *trial, double *step)
+{
+    int64_t unknowns = system->residuals->unknowns;
+    double *more = system->sums[0];
+    system->trial = trial;
+    for (int64_t j = 0; j < unknowns; j++)
+        system->pull[j] = pull[j] + step[j];
+    if (system->dual) {
+        linearise(system, 0, (bf_range){0, system->block_rows}, true, system->misfits[0]);
+        solve_dual(system, system->misfits[0], 1, system->pull, more);
+    } else {
+        bf_meter_each(system->meter, system->parts, sum_part, system);
+        for (int64_t part = 1; part < system->parts; part++)
+            for (int64_t j = 0; j < unknowns; j++)
+                more[j] += system->sums[part][j];
+        bf_sum(system->residuals->job, more, unknowns);
+        solve_primal(system, more, shift, system->pull, more);
+    }
+    for (int64_t j = 0; j < unknowns; j++)
+        step[j] += more[j];
 }
 
 double bf_gauss_newton_determined(bf_gauss_newton *system, double shift)

@@ -19,9 +19,9 @@ typedef struct bf_residuals {
     /* To be called once for each theta. */
     void (*prepare)(struct bf_residuals *self, const double *theta);
     /* For at most `tile_rows` rows, writes a line for each residual: its derivatives, then itself.
-     */
+     * If `bare`, a line has only the residual, and theta need not be prepared. */
     void (*linearise)(struct bf_residuals *self, int seat, const double *theta, bf_range rows,
-                      double *lines, int64_t pitch);
+                      bool bare, double *lines, int64_t pitch);
 } bf_residuals;
 
 typedef struct bf_gauss_newton bf_gauss_newton;
@@ -30,13 +30,18 @@ typedef struct bf_gauss_newton bf_gauss_newton;
 bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool);
 
 /* Linearises at theta, and returns the mean of the diagonal of J'J. The meter also serves the calls
- * below. After each of the three, its results mean nothing if the job is stopped. */
+ * below. After each of them, its results mean nothing if the job is stopped. */
 double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta);
 
 /* Writes the step, and returns the fall in |r + J step|^2 + 2 s u'step that it promises; NaN if
  * the shift is too small for the factorisation. */
 double bf_gauss_newton_solve(bf_gauss_newton *system, double shift, const double *pull,
                              double *step);
+
+/* Adds to the last step a second one, with the same J and factor, for the residuals at `trial`,
+ * where that step has led. */
+void bf_gauss_newton_correct(bf_gauss_newton *system, double shift, const double *pull,
+                             const double *trial, double *step);
 
 /* The trace of J'J (J'J + s)^-1 for the last solve: how many parameters the data determine. */
 double bf_gauss_newton_determined(bf_gauss_newton *system, double shift);

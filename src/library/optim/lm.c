@@ -2,14 +2,21 @@
  * penalised weights. The damping follows Nielsen (1999). With the evidence (MacKay 1992),
  *     decay = gamma S / ((n - gamma) |w|^2),
  * where gamma counts the parameters that the data determine. It is taken from the damped factor,
- * which is at hand and keeps gamma below n; the damping fades as the fit converges. */
+ * which is at hand and keeps gamma below n; the damping fades as the fit converges.
+ *
+ * A close fit lies in a narrow, curved valley, which a straight step soon leaves. A step that falls
+ * short of its promise is therefore corrected, with the same Jacobian and factor, for the residuals
+ * at its end (Fan 2012). That costs little, and allows far longer steps. */
 #include "base/matrix.h"
 #include "optim/penalty.h"
 #include "optim/solver.h"
 
 #include <math.h>
 
-enum { MAX_TRIES = 16 };
+enum { MAX_TRIES = 16, MAX_CORRECTIONS = 4 };
+/* Parts of the promised fall: one that needs no correction, and what a correction must gain for
+ * another to follow. */
+static const double GOOD_FALL = 0.9, LEAST_GAIN = 0.1;
 static const double FIRST_DAMPING = 0.1, TOLERANCE = 1e-11;
 
 /* The state's numbers. */
@@ -17,9 +24,14 @@ enum { DAMPING, DECAY };
 
 typedef struct workspace {
     bf_gauss_newton *system;
-    double *pull, *step, *trial;
+    double *pull, *step, *trial, *corrected;
     double loss;
 } workspace;
+
+/* The loss at a trial, and how far the penalised sum has fallen there. */
+typedef struct result {
+    double loss, fall;
+} result;
 
 static double penalty(const bf_descent *descent, double decay, const double *theta)
 {
@@ -38,6 +50,7 @@ static void start(bf_descent *descent, bf_pool *pool)
     w->pull = bf_doubles(pool, residuals->unknowns);
     w->step = bf_doubles(pool, residuals->unknowns);
     w->trial = bf_doubles(pool, objective->size);
+    w->corrected = bf_doubles(pool, objective->size);
     if (!bf_ok(pool->error))
         return;
     w->loss = objective->evaluate(objective, descent->state->theta, objective->all, NULL).loss;
@@ -45,7 +58,7 @@ static void start(bf_descent *descent, bf_pool *pool)
         descent->state->numbers[DECAY] = descent->settings.l2 * residuals->count;
 }
 
-/* Puts the step for the present damping in w->trial, and returns the fall that it promises. */
+/* Finds the step for the present damping, and returns the fall that it promises. */
 static double propose(const bf_descent *descent, workspace *w)
 {
     const bf_residuals *r = descent->problem.residuals;
@@ -54,12 +67,43 @@ static double propose(const bf_descent *descent, workspace *w)
     for (int64_t j = 0; j < r->unknowns; j++)
         w->pull[j] = numbers[DECAY] / shift * r->mask[r->active[j]] * theta[r->active[j]];
     double fall = bf_gauss_newton_solve(w->system, shift, w->pull, w->step);
-    bf_copy(w->trial, theta, descent->problem.objective->size);
-    for (int64_t j = 0; j < r->unknowns; j++) {
-        w->trial[r->active[j]] += w->step[j];
+    for (int64_t j = 0; j < r->unknowns; j++)
         fall -= numbers[DECAY] * r->mask[r->active[j]] * w->step[j] * w->step[j];
-    }
     return fall;
+}
+
+/* Writes theta plus the step to `trial`. `value` is the penalised sum at theta. */
+static result take_step(const bf_descent *descent, const workspace *w, double value, double *trial)
+{
+    bf_objective *objective = descent->problem.objective;
+    const bf_residuals *r = descent->problem.residuals;
+    bf_copy(trial, descent->state->theta, objective->size);
+    for (int64_t j = 0; j < r->unknowns; j++)
+        trial[r->active[j]] += w->step[j];
+    bf_may_work(descent->meter, 0, descent->pass / 2);
+    double loss = objective->evaluate(objective, trial, objective->all, NULL).loss;
+    return (result){loss, value - r->count * loss -
+                              penalty(descent, descent->state->numbers[DECAY], trial)};
+}
+
+/* Leaves in w->trial the best of the step and its corrections. */
+static result follow(const bf_descent *descent, workspace *w, double value, double promised)
+{
+    const double *numbers = descent->state->numbers;
+    result best = take_step(descent, w, value, w->trial);
+    double gain = INFINITY;
+    for (int i = 0; i < MAX_CORRECTIONS && best.fall < GOOD_FALL * promised &&
+                    gain > LEAST_GAIN * promised && !bf_stopped(descent->problem.objective->job);
+         i++) {
+        bf_gauss_newton_correct(w->system, numbers[DAMPING] + numbers[DECAY], w->pull, w->trial,
+                                w->step);
+        result next = take_step(descent, w, value, w->corrected);
+        if ((gain = next.fall - best.fall) > 0) {
+            best = next;
+            bf_copy(w->trial, w->corrected, descent->problem.objective->size);
+        }
+    }
+    return best;
 }
 
 static void weigh_evidence(bf_descent *descent, const workspace *w, double gamma)
@@ -74,6 +118,7 @@ static void weigh_evidence(bf_descent *descent, const workspace *w, double gamma
 
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
+    (void)batch;
     (void)rate;
     bf_objective *objective = descent->problem.objective;
     workspace *w = descent->scratch;
@@ -89,11 +134,8 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
 
     for (int tries = 1; tries <= MAX_TRIES && bf_ok(job->error) && !bf_stopped(job); tries++) {
         double promised = propose(descent, w);
-        bf_may_work(descent->meter, 0, descent->pass / 2);
-        double loss =
-            promised > 0 ? objective->evaluate(objective, w->trial, batch, NULL).loss : NAN;
-        double fall = value - n * loss - penalty(descent, numbers[DECAY], w->trial);
-        if (fall > 0) {
+        result found = promised > 0 ? follow(descent, w, value, promised) : (result){NAN, NAN};
+        if (found.fall > 0) {
             double gamma =
                 descent->settings.evidence
                     ? bf_gauss_newton_determined(w->system, numbers[DAMPING] + numbers[DECAY])
@@ -101,13 +143,13 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
             if (bf_stopped(job))
                 break;
             bf_copy(theta, w->trial, objective->size);
-            w->loss = loss;
+            w->loss = found.loss;
             if (descent->settings.evidence)
                 weigh_evidence(descent, w, gamma);
-            double quality = 2 * fall / promised - 1;
+            double quality = 2 * found.fall / promised - 1;
             numbers[DAMPING] *= fmax(0.25, 1 - quality * quality * quality);
-            descent->converged = fall <= TOLERANCE * value;
-            return loss;
+            descent->converged = found.fall <= TOLERANCE * value;
+            return found.loss;
         }
         numbers[DAMPING] = ldexp(numbers[DAMPING], tries);
     }
@@ -120,7 +162,7 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
 static double epoch_work(const bf_problem_size *p)
 {
     double order = fmin(p->unknowns, p->residuals);
-    return 2 * p->pass + p->residuals * p->unknowns * (0.65 * order + 30) +
+    return 4 * p->pass + p->residuals * p->unknowns * (0.65 * order + 60) +
            order * order * (order + 200);
 }
 
