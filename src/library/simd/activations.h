@@ -6,6 +6,7 @@
  * one. The coefficients interpolate at Chebyshev nodes, to 1e-17. */
 #pragma once
 
+#include "simd/coefficients.h"
 #include "simd/vector.h"
 
 #include <math.h>
@@ -28,10 +29,10 @@ INLINE exp_parts split_exp(vec x)
     const double rounder = 0x1.8p52 + 1023;
     vec rounded = x * M_LOG2E + rounder;
     vec k = rounded - rounder;
-    vec r = (x - k * 0x1.62e42fefa38p-1) - k * 0x1.ef35793c7673p-45;
+    vec r = (x - k * LN2_HIGH) - k * LN2_LOW;
     vec s = r * r;
-    vec even_factor = 0.000991792586311205 * s + 0.11110840176225281;
-    vec odd_factor = (3.304621968800577e-05 * s + 0.013887534214460106) * s + 0.5;
+    vec even_factor = EXP_EVEN_2 * s + EXP_EVEN_1;
+    vec odd_factor = (EXP_ODD_2 * s + EXP_ODD_1) * s + 0.5;
     vec even = even_factor * s + 1;
     vec odd = r * odd_factor;
     return (exp_parts){(vec)((bits)rounded << 52), even_factor * s, odd, even + odd, even - odd};
@@ -110,11 +111,9 @@ INLINE vec softplus(vec z)
     exp_parts e = split_exp(at_least(-magnitude(z), EXP_LOW));
     vec w = e.power * (e.sum / (0.5 * e.power * e.sum + e.difference));
     vec s = 0.25 * w * w, s2 = s * s, s4 = s2 * s2;
-    vec low =
-        (0.1999999999999996 * s + 1.0 / 3) + (0.11111111105958205 * s + 0.14285714285740883) * s2;
-    vec middle = (0.07692285500730395 * s + 0.09090909547670026) +
-                 (0.05870654482025902 * s + 0.0666731219503017) * s2;
-    vec high = (0.03860324706782373 * s + 0.05395653842182605) + 0.07609353355775217 * s2;
+    vec low = (ATANH_2 * s + ATANH_1) + (ATANH_4 * s + ATANH_3) * s2;
+    vec middle = (ATANH_6 * s + ATANH_5) + (ATANH_8 * s + ATANH_7) * s2;
+    vec high = (ATANH_10 * s + ATANH_9) + ATANH_11 * s2;
     return at_least(z, 0) + (w * s * ((high * s4 + middle) * s4 + low) + w);
 }
 
