@@ -1,4 +1,5 @@
 /* A plan from the user's flags and from what the columns hold. */
+#include "table/column_list.h"
 #include "table/identifier.h"
 #include "table/plan.h"
 #include "terminal/message.h"
@@ -14,42 +15,17 @@ enum {
 };
 enum { MAX_LAGS = 10000 };
 
-/* By name, or else by its place counted from 1. */
-static int find_column(const dialect *d, const char *name, GError **error)
-{
-    gint64 place = 0;
-    int index = dialect_find(d, name, error);
-    return index < 0 && g_ascii_string_to_signed(name, 10, 1, d->width, &place, NULL)
-               ? (int)place - 1
-               : index;
-}
-
-static bool unknown_column(const dialect *d, const char *flag, const char *name, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (int j = 0; j < MIN(d->width, 20); j++)
-        g_string_append_printf(names, "%s%s", j ? ", " : "", d->columns[j].name);
-    return misuse(error, "%s: %s has no column \"%s\"; it has %s%s", flag, d->name, name,
-                  names->str, d->width > 20 ? ", ..." : "");
-}
-
-/* Each value is one name or a list with commas. Appends the columns to `order`, if given. */
-static bool mark(const dialect *d, const char *flag, char *const *values, int *marks, int bit,
+/* Marks the columns that a flag lists, and appends each of them once to `order`, if given. */
+static void mark(const dialect *d, const char *flag, char *const *values, int *marks, int bit,
                  GArray *order, GError **error)
 {
-    for (; values && *values && !*error; values++) {
-        g_auto(GStrv) names =
-            g_strsplit(*values, ",", dialect_find(d, *values, error) >= 0 ? 1 : -1);
-        for (char **name = names; *name; name++) {
-            int index = find_column(d, *name, error);
-            if (index < 0)
-                return unknown_column(d, flag, *name, error);
-            if (order && !(marks[index] & bit))
-                g_array_append_val(order, index);
-            marks[index] |= bit;
-        }
+    g_autoptr(GArray) listed = read_column_list(d, flag, values, error);
+    for (unsigned i = 0; i < listed->len; i++) {
+        int index = g_array_index(listed, int, i);
+        if (order && !(marks[index] & bit))
+            g_array_append_val(order, index);
+        marks[index] |= bit;
     }
-    return !*error;
 }
 
 static const char *const KIND_NAMES[] = {

@@ -27,7 +27,7 @@ static const GOptionEntry TABLE_ENTRIES[] = {
 
 static const GOptionEntry COLUMN_ENTRIES[] = {
     LIST_FLAG("target", &given.columns.targets, "COLUMNS",
-              "what to predict (default: the last column)"),
+              "what to predict, as in a,b or 4-9 (default: the last column)"),
     LIST_FLAG("inputs", &given.columns.inputs, "COLUMNS",
               "what to predict it from (default: all others)"),
     LIST_FLAG("ignore", &given.columns.ignored, "COLUMNS", "columns to leave out"),
