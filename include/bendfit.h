@@ -215,6 +215,7 @@ typedef struct bendfit_shape {
     const double *centres; /* scaled; input j of centre i is centres[j * centre_stride + i] */
     int64_t centre_stride;
     const double *warps; /* null, or 4 numbers for each input: see docs/model-file.md */
+    int64_t components;  /* if not 0, a kernel model mixes its outputs from so many sums */
 } bendfit_shape;
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model);

@@ -8,7 +8,9 @@ typedef enum bf_purpose {
     BF_FOR_START = 1,
     BF_FOR_SHUFFLE = 2,
     BF_FOR_FOLDS = 3,
-    BF_FOR_PROBES = 4
+    BF_FOR_PROBES = 4,
+    BF_FOR_FOCUS = 5,
+    BF_FOR_COMPONENTS = 6
 } bf_purpose;
 
 typedef struct bf_random {

@@ -3,6 +3,7 @@
 #include "choose/candidates.h"
 #include "choose/choice.h"
 #include "choose/targets.h"
+#include "train/components.h"
 #include "train/named.h"
 
 /* Where trials are not possible. Over processes, a tenth of the rows may stop the training. */
@@ -21,7 +22,7 @@ static bool fit_by_size(const bf_fit *fit, bool hold_out, const char *reason)
     return bf_fit_recipe(&narrowed, &recipe) && bf_report_errors(&narrowed);
 }
 
-bool bf_fit_automatically(const bf_fit *fit, const bf_look *look)
+bool bf_fit_automatically(bf_fit *fit, const bf_look *look)
 {
     fit->model->report.automatic = true;
     if (fit->job->processes)
@@ -29,6 +30,8 @@ bool bf_fit_automatically(const bf_fit *fit, const bf_look *look)
                            "the rows are spread over processes");
     if (bf_number(fit->options, BF_OPT_VALIDATION, 1) == 0)
         return fit_by_size(fit, false, "no rows may be held out");
+    if (!bf_find_components(fit))
+        return false;
     bf_folds folds = bf_make_folds(fit);
     if (folds.count == 0 && !bf_may_choose(fit->options, BF_LINEAR))
         return fit_by_size(fit, false, "no rows can be held out");

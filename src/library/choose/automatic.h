@@ -3,4 +3,4 @@
 
 #include "choose/look.h"
 
-bool bf_fit_automatically(const bf_fit *fit, const bf_look *look);
+bool bf_fit_automatically(bf_fit *fit, const bf_look *look);

@@ -3,6 +3,9 @@
 #include "choose/even.h"
 #include "choose/policy.h"
 
+/* The rows that a candidate is for. */
+typedef enum suits { ANY_ROWS, EXACT_ROWS, NOISY_ROWS } suits;
+
 typedef struct row {
     const char *name;
     const bf_solver *solver;
@@ -12,49 +15,88 @@ typedef struct row {
     bf_start_kind start;
     double steepness, rate, sparsity;
     double residuals_per_parameter; /* if not 0: the least, and it is left out when too dear */
+    suits suits;
 } row;
 
 static const row TABLE[] = {
     /* smooth, with little noise */
-    {"lm", &bf_lm, {1, {64}}, 4, 1, 100, BF_START_SOLVED, 1, 0, 0, 2},
+    {"lm", &bf_lm, {1, {64}}, 4, 1, 100, BF_START_SOLVED, 1, 0, 0, 2, ANY_ROWS},
+    /* exact, with inputs that act together */
+    {"two-layer lm", &bf_lm, {2, {20, 20}}, 4, 1, 100, BF_START_SOLVED, 1, 0, 0, 2, EXACT_ROWS},
+    {"three-layer lm",
+     &bf_lm,
+     {3, {16, 16, 16}},
+     4,
+     1,
+     100,
+     BF_START_SOLVED,
+     1,
+     0,
+     0,
+     2,
+     EXACT_ROWS},
     /* smooth, with more structure than lm can afford */
-    {"lbfgs", &bf_lbfgs, {1, {64}}, 16, 8, 800, BF_START_ROWS, 0.7, 0, 0.003, 0},
+    {"lbfgs", &bf_lbfgs, {1, {64}}, 16, 8, 800, BF_START_ROWS, 0.7, 0, 0.003, 0, ANY_ROWS},
     /* much noise, or inputs that do not matter */
-    {"sparse lbfgs", &bf_lbfgs, {1, {24}}, 16, 8, 400, BF_START_ROWS, 0.7, 0, 0.21, 0},
+    {"sparse lbfgs", &bf_lbfgs, {1, {24}}, 16, 8, 400, BF_START_ROWS, 0.7, 0, 0.21, 0, NOISY_ROWS},
     /* rough */
-    {"long adam", &bf_adam, {1, {128}}, 32, 8, 200, BF_START_ROWS, 5, 0.12, 0, 0},
+    {"long adam", &bf_adam, {1, {128}}, 32, 8, 200, BF_START_ROWS, 5, 0.12, 0, 0, ANY_ROWS},
     /* rough and noisy */
-    {"short adam", &bf_adam, {1, {128}}, 32, 8, 20, BF_START_ROWS, 5, 0.12, 0, 0},
+    {"short adam", &bf_adam, {1, {128}}, 32, 8, 20, BF_START_ROWS, 5, 0.12, 0, 0, NOISY_ROWS},
 };
 _Static_assert(BF_COUNT(TABLE) < BF_MAX_CANDIDATES, "one place is for the even start");
 
+static bool too_many_parameters(const row *r, const bf_recipe *recipe, const bf_samples *samples,
+                                double rows)
+{
+    return r->residuals_per_parameter * (double)bf_network_by(recipe, samples).parameters >
+           rows * (double)bf_trained_samples(samples)->outputs;
+}
+
 /* Narrows the network, and then shortens its training, until one member costs at most `limit`.
- * False if that leaves too little. */
+ * False if that leaves too little. Further epochs that the user names are paid for apart. */
 static bool fit_to_budget(const bf_fit *fit, const row *r, double rows, double limit,
                           bf_recipe *recipe)
 {
     const bf_samples *samples = &fit->samples;
     bf_widths *hidden = &recipe->hidden;
+    int64_t named = bf_integer(fit->options, BF_OPT_EPOCHS, -1);
+    recipe->epochs = named < 0 ? recipe->epochs : bf_min(named, r->epochs);
     while (!bf_is_set(fit->options, BF_OPT_HIDDEN) && hidden->units[0] > r->fewest_units &&
-           (bf_recipe_work(recipe, samples, rows) > limit ||
-            r->residuals_per_parameter * (double)bf_network_by(recipe, samples).parameters >
-                rows * (double)samples->outputs))
+           (bf_network_trainer.work(recipe, samples, rows) > limit ||
+            too_many_parameters(r, recipe, samples, rows)))
         for (int l = 0; l < hidden->depth; l++)
             hidden->units[l] = bf_max(r->fewest_units, hidden->units[l] - r->step);
-    double excess = bf_recipe_work(recipe, samples, rows) / limit;
-    if (excess > 1 && !bf_is_set(fit->options, BF_OPT_EPOCHS))
-        recipe->epochs = (int64_t)ceil((double)recipe->epochs / fmin(excess, MOST_SHORTENING));
+    double excess = bf_network_trainer.work(recipe, samples, rows) / limit;
+    recipe->epochs =
+        named >= 0 ? named
+                   : (int64_t)ceil((double)recipe->epochs / fmin(fmax(1, excess), MOST_SHORTENING));
+    if (r->suits == EXACT_ROWS && too_many_parameters(r, recipe, samples, rows))
+        return false;
     return excess <= MOST_SHORTENING || r->residuals_per_parameter == 0;
 }
 
-static bf_recipe recipe_in_row(const bf_fit *fit, const row *r, double rows)
+/* More effort widens every candidate. It lengthens those whose steps cannot overfit. */
+static void add_effort(double effort, bool exact, bf_recipe *recipe)
 {
+    for (int l = 0; effort > 1 && l < recipe->hidden.depth; l++)
+        recipe->hidden.units[l] =
+            llround((double)recipe->hidden.units[l] * pow(effort, WIDTH_PER_EFFORT));
+    if (effort > 1 && exact)
+        recipe->epochs = llround((double)recipe->epochs * pow(effort, EPOCHS_PER_EFFORT));
+}
+
+static bf_recipe recipe_in_row(const bf_guard *guard, const row *r, double rows)
+{
+    const bf_fit *fit = guard->folds->fit;
     const bf_options *options = fit->options;
     bool momentum = bf_is_set(options, BF_OPT_MOMENTUM) && r->solver->stochastic;
     bf_recipe recipe = bf_plain_recipe(momentum ? &bf_sgd : r->solver, rows);
     recipe.hidden = r->hidden;
     recipe.epochs = r->epochs * (momentum ? SGD_SLOWNESS : 1);
     recipe.falling = true;
+    recipe.focused = guard->rival->exact && recipe.solver->needs_residuals;
+    add_effort(guard->folds->effort, guard->rival->exact, &recipe);
     if (recipe.solver->stochastic)
         recipe.batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, recipe.batch);
     int activation = (int)bf_integer(options, BF_OPT_ACTIVATION, recipe.activation);
@@ -83,13 +125,21 @@ static void finish(const bf_fit *fit, double rows, bf_recipe *recipe)
     bf_complete_recipe(recipe, rows);
 }
 
-static void add_row(const bf_folds *folds, const row *r, bf_candidates *list)
+static bool suits_rows(const bf_guard *guard, const row *r)
 {
+    if (r->suits == EXACT_ROWS)
+        return guard->rival->exact && !bf_is_set(guard->folds->fit->options, BF_OPT_HIDDEN);
+    return r->suits == ANY_ROWS || guard->rival->loss > TOO_LITTLE_NOISE * guard->folds->variance;
+}
+
+static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
+{
+    const bf_folds *folds = guard->folds;
     const bf_fit *fit = folds->fit;
     double rows = folds->splits[0].train.total;
     double part = bf_is_set(fit->options, BF_OPT_HIDDEN) ? NAMED_MEMBER_BUDGET : MEMBER_BUDGET;
-    bf_recipe recipe = recipe_in_row(fit, r, rows);
-    if (!bf_options_allow(fit->options, recipe.solver) ||
+    bf_recipe recipe = recipe_in_row(guard, r, rows);
+    if (!suits_rows(guard, r) || !bf_options_allow(fit->options, recipe.solver) ||
         !fit_to_budget(fit, r, rows, part * folds->race_budget, &recipe))
         return;
     finish(fit, rows, &recipe);
@@ -108,10 +158,11 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
     bf_even even = bf_search_even(guard);
     bool hopeless =
         even.error <= UNBEATABLE ||
-        (guard->rival->eligible && guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance);
+        (guard->rival->eligible &&
+         guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance / pow(folds->effort, 2));
     bf_candidates list = {.spent = even.spent};
     for (int i = 0; i < BF_COUNT(TABLE) && !hopeless; i++)
-        add_row(folds, &TABLE[i], &list);
+        add_row(guard, &TABLE[i], &list);
     if (isfinite(even.error))
         list.each[list.count++] = (bf_candidate){"even", &bf_network_trainer, even.recipe};
     return list;
@@ -120,7 +171,8 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
 bf_recipe bf_recipe_by_size(const bf_fit *fit)
 {
     double rows = fit->split.train.total;
-    double budget = bf_budget((double)(fit->samples.inputs + fit->samples.outputs), rows);
+    double budget = bf_number(fit->options, BF_OPT_EFFORT, 1) *
+                    bf_budget((double)(fit->samples.inputs + fit->samples.outputs), rows);
     bf_recipe recipe = {0};
     static const bf_solver *const order[] = {&bf_lm, &bf_lbfgs, &bf_adam, &bf_sgd};
     for (int i = 0; i < BF_COUNT(order); i++) {

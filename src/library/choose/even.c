@@ -149,9 +149,9 @@ bf_even bf_search_even(const bf_guard *guard)
     recipe.hidden.units[0] = EVEN_FIRST_UNITS;
     recipe.start = BF_START_EVEN;
     recipe.steepness = 2 / (double)fit->samples.inputs;
-    recipe.epochs = 0;
     bf_obey_options(&recipe, options);
-    if (recipe.start != BF_START_EVEN || recipe.epochs > 0 || recipe.hidden.depth > 1 ||
+    recipe.epochs = 0;
+    if (recipe.start != BF_START_EVEN || recipe.hidden.depth > 1 ||
         !bf_options_allow(options, &bf_lbfgs))
         return (bf_even){.error = INFINITY};
     search s = {fit, guard, split, folds->variance, 0, EVEN_BUDGET * folds->race_budget};

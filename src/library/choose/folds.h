@@ -11,6 +11,7 @@ typedef struct bf_folds {
     bf_split splits[BF_FOLDS];
     double part;        /* of the rows that they use; below 1 for a large table */
     double variance;    /* of the scaled targets */
+    double effort;      /* that the user asked for, which both budgets include */
     double budget;      /* for the whole choice */
     double race_budget; /* as if the table had only that part */
     double progress[2]; /* the fractions of the call between which it is spent */

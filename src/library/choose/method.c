@@ -1,6 +1,7 @@
 #include "choose/method.h"
 
 #include "choose/automatic.h"
+#include "train/components.h"
 #include "train/kernel.h"
 #include "train/named.h"
 #include "train/resume.h"
@@ -13,7 +14,7 @@ static bool fit_by_method(bf_fit *fit)
     if (bf_is_automatic(fit->options))
         return bf_fit_automatically(fit, &look);
     if (bf_named_model(fit->options) == BF_MODEL_KERNEL)
-        return bf_fit_kernel(fit, &look.tuning);
+        return (!look.tuning.vector || bf_find_components(fit)) && bf_fit_kernel(fit, &look.tuning);
     return bf_named_model(fit->options) == BF_MODEL_LINEAR ? bf_fit_linear(fit)
                                                            : bf_fit_network(fit);
 }

@@ -58,6 +58,9 @@ static const double NOISE_THAT_MAY_VANISH = 0.1;
 /* Targets are fitted apart if their noise differs by this factor; below the second there is none.
  */
 static const double NOISE_RATIO = 10, NO_NOISE = 1e-4;
+/* Many targets that share components gain more from one fit, and differ more in what a look can
+ * explain. */
+static const double NO_NOISE_IN_MANY = 0.01;
 enum { MOST_KINDS = 3 };
 
 /* ---- The rival ---- */
@@ -66,10 +69,15 @@ enum {
     MOST_RIVAL_INPUTS = 200, /* with more, a few hundred rows cannot tune it */
     RIVAL_ROWS = 1024,       /* unless it may be the model */
     RIVAL_SCORED_ROWS = 4000,
+    MANY_ROWS_PER_CENTRE = 2, /* so that it pays to choose them, and to spare a fold */
     MOST_KERNEL_PARAMETERS = 1 << 18,
 };
 /* A few rows can always be fitted exactly, so it may be the model only below this error. */
 static const double MOST_KERNEL_ERROR = 0.0625;
+/* Below this error the rows count as exact, whatever its tuning took for noise. */
+static const double EXACT_ERROR = 0.01;
+/* Its centres grow as the cube root of the effort, up to this factor. */
+static const double MOST_CENTRE_GROWTH = 2;
 /* Below this error it takes no more rows. */
 static const double ENOUGH_FOR_RIVAL = 1e-11;
 /* The race ends if the leader's loss is this many times the rival's; the second if a longer refit
@@ -165,6 +173,11 @@ enum {
     LEAST_BATCH = 8,    /* smaller batches are slow and gain nothing */
     SGD_SLOWNESS = 5,   /* sgd needs this many times adam's epochs */
 };
+/* Widths and epochs grow as these powers of the effort. The rest of it buys more members, and
+ * widths that the budget would have cut. */
+static const double WIDTH_PER_EFFORT = 0.2, EPOCHS_PER_EFFORT = 0.3;
+/* If the rival's error is below this, the candidates for noisy rows have no chance. */
+static const double TOO_LITTLE_NOISE = 1e-4;
 /* Rates fall by these factors where steps add up: in unbounded units, and over several layers. */
 static const double UNBOUNDED_RATE = 0.25, DEEP_RATE = 1.0 / 6;
 

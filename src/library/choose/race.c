@@ -165,14 +165,15 @@ static bool drop_worst(bf_race *race)
 bool bf_wants_more_steps(const bf_race *race, int candidate)
 {
     const bf_entry *e = &race->entries[candidate];
-    const bf_history *history = &e->members->model->history;
+    const bf_history *history = &e->members->trained->history;
     if (history->rows < LEAST_HISTORY || e->candidate.recipe.solver->stochastic ||
         bf_is_set(race->folds->fit->options, BF_OPT_EPOCHS))
         return false;
     double last = history->values[3 * (history->rows - 1) + 1];
     double earlier = history->values[3 * (history->rows * 3 / 4) + 1];
     return last < STILL_GAINING * earlier && last < LITTLE_NOISE * race->folds->variance &&
-           e->pair_loss < NOT_OVERFITTED * last;
+           (e->pair_loss < NOT_OVERFITTED * last ||
+            e->members->rows.count < e->members->split->train.count);
 }
 
 /* Whether only the leader is left, and more of its members would not be used. */

@@ -1,6 +1,12 @@
 #include "choose/refit.h"
 
-/* Fits the recipe to what is left of the budget. */
+static int64_t long_members(const bf_recipe *recipe)
+{
+    return recipe->solver->stochastic ? LONG_STOCHASTIC : LONG_FULL_BATCH;
+}
+
+/* Fits the recipe to what is left of the budget. Further members that the user names are paid for
+ * apart. */
 static void lengthen(const bf_race *race, const bf_trainer *trainer, bf_refit *plan)
 {
     const bf_folds *folds = race->folds;
@@ -13,8 +19,8 @@ static void lengthen(const bf_race *race, const bf_trainer *trainer, bf_refit *p
         recipe->batch =
             bf_integer(options, BF_OPT_BATCH_SIZE, bf_plain_recipe(recipe->solver, rows).batch);
     double times =
-        (folds->budget - race->spent) /
-        (trainer->work(recipe, &folds->fit->samples, rows) * (double)bf_max(2, plan->count));
+        (folds->budget - race->spent) / (trainer->work(recipe, &folds->fit->samples, rows) *
+                                         (double)bf_clamp(plan->count, 2, long_members(recipe)));
     if (!bf_is_set(options, BF_OPT_EPOCHS))
         recipe->epochs =
             bf_max(LEAST_EPOCHS, (int64_t)((double)recipe->epochs *
@@ -30,22 +36,22 @@ bf_refit bf_plan_refit(const bf_race *race, const bf_shares *shares)
     bool alone = folds->members || shares->steps[shares->leader] == BLEND_STEPS;
     bool unseen_rows = folds->part < 1 || (fit->places.latest && fit->split.held_out.total == 0);
     bool solved = plan.recipe.epochs == 0 && (alone || unseen_rows);
-    bool longer =
+    plan.longer =
         !solved && (folds->part < 1 || (alone && bf_wants_more_steps(race, shares->leader)));
     if (folds->members || solved)
         plan.count = bf_max(1, folds->members);
-    else if (longer)
-        plan.count = plan.recipe.solver->stochastic ? LONG_STOCHASTIC : LONG_FULL_BATCH;
+    else if (plan.longer)
+        plan.count = long_members(&plan.recipe);
     else if (unseen_rows)
         plan.count = bf_min(2L * leader->rounds, MOST_REFITTED);
     plan.by_folds = plan.count > 1 && folds->count > 1;
-    if (longer)
+    if (plan.longer)
         lengthen(race, leader->candidate.trainer, &plan);
     return plan;
 }
 
-/* The race's model that the plan's i-th member goes on from; null to start anew. */
-static const bendfit_model *start_for(const bf_entry *leader, const bf_refit *plan, int64_t i)
+/* The race's member that the plan's i-th member goes on from; null to start anew. */
+static const bf_member *start_for(const bf_entry *leader, const bf_refit *plan, int64_t i)
 {
     int64_t earlier = plan->by_folds ? 2 * i : i; /* that one left out fold i too */
     if (plan->recipe.epochs == 0 || plan->recipe.solver->stochastic ||
@@ -54,7 +60,7 @@ static const bendfit_model *start_for(const bf_entry *leader, const bf_refit *pl
     for (int64_t m = 1; plan->count == 1 && m < 2L * leader->rounds; m++)
         if (leader->members[m].outcome.train_mse < leader->members[earlier].outcome.train_mse)
             earlier = m;
-    return leader->members[earlier].model;
+    return leader->members[earlier].model ? &leader->members[earlier] : NULL;
 }
 
 /* Returns whether all finished. */
@@ -67,7 +73,11 @@ static bool train(const bf_folds *folds, const bf_entry *leader, const bf_refit 
             splits[i] = bf_whole_fold(folds, (int)i);
         members[i] = bf_new_member(fit, leader->candidate.trainer, &plan->recipe,
                                    plan->by_folds ? &splits[i % folds->count] : &fit->split, i);
-        members[i].start = start_for(leader, plan, i);
+        members[i].earlier = start_for(leader, plan, i);
+        /* One that starts anew makes up for the race's steps. */
+        if (!members[i].earlier && plan->longer && !plan->recipe.solver->stochastic &&
+            !bf_is_set(fit->options, BF_OPT_EPOCHS))
+            members[i].recipe.epochs += leader->candidate.recipe.epochs;
     }
     bf_spend_until(folds, "refitting", folds->budget);
     bool finished = bf_train_members(fit, members, plan->count);

@@ -7,6 +7,7 @@
 typedef struct bf_refit {
     int64_t count; /* 0 if the race's own members are the model */
     bf_recipe recipe;
+    bool longer;   /* the recipe has been fitted to what is left of the budget */
     bool by_folds; /* each leaves out a fold; else they train on all but the user's held-out rows */
 } bf_refit;
 

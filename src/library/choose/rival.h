@@ -10,6 +10,7 @@ typedef struct bf_rival {
     bf_process process; /* there is no rival if it has no model */
     bf_points points;   /* these are drawn even so */
     double loss;        /* on held-out rows; infinite if there is no rival */
+    bool exact;         /* the rows have little noise, or none */
     bool eligible;      /* as the model */
 } bf_rival;
 

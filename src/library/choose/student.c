@@ -3,6 +3,7 @@
 #include "base/matrix.h"
 #include "choose/policy.h"
 #include "train/blend.h"
+#include "train/components.h"
 
 static bf_samples make_lessons(const bf_fit *fit, const bf_guard *guard)
 {
@@ -23,6 +24,7 @@ static bf_samples make_lessons(const bf_fit *fit, const bf_guard *guard)
                                .values;
     for (int64_t i = 0; i < lessons.rows && bf_ok(fit->job->error); i++)
         bf_copy(bf_cell(&lessons, i, inputs), labels + i * outputs, outputs);
+    bf_share_components(fit->pool, fit->samples.components, &lessons);
     return lessons;
 }
 

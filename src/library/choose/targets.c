@@ -4,6 +4,7 @@
 #include "choose/choice.h"
 #include "choose/policy.h"
 #include "model/committee.h"
+#include "train/components.h"
 #include "train/kernel.h"
 
 typedef struct kind {
@@ -17,12 +18,13 @@ static int sort_targets(const bf_fit *fit, const double *noises, kind *kinds)
 {
     int64_t outputs = fit->samples.outputs,
             *targets = bf_allocate(fit->pool, outputs, sizeof *targets);
+    double none = fit->samples.components ? NO_NOISE_IN_MANY : NO_NOISE;
     int count = 0;
     for (double from = -1; targets && outputs > 0; count++) {
         double least = INFINITY;
         for (int64_t k = 0; k < fit->samples.outputs; k++)
             least = noises[k] > from ? fmin(least, noises[k]) : least;
-        double to = count + 1 < MOST_KINDS ? NOISE_RATIO * fmax(least, NO_NOISE) : INFINITY;
+        double to = count + 1 < MOST_KINDS ? NOISE_RATIO * fmax(least, none) : INFINITY;
         kinds[count] = (kind){.targets = targets};
         for (int64_t k = 0; k < fit->samples.outputs; k++)
             if (noises[k] > from && noises[k] <= to)
@@ -34,18 +36,12 @@ static int sort_targets(const bf_fit *fit, const double *noises, kind *kinds)
     return count;
 }
 
-static bf_rows same_rows(const bf_samples *samples, bf_rows rows)
-{
-    rows.samples = samples;
-    return rows;
-}
-
 /* Makes `part` a fit to the same rows, with these targets alone. */
 static bool narrow(const bf_fit *fit, kind *own, bf_fit *part)
 {
     const bf_samples *all = &fit->samples;
     bf_samples *samples = &part->samples;
-    *samples = bf_samples_new(part->pool, all->rows, all->inputs, own->count, all->weighted);
+    *samples = bf_samples_like(part->pool, all, own->count);
     bendfit_model *model = own->model = part->model =
         bf_model_new(fit->job->error, all->inputs, own->count, NULL, NULL);
     if (!bf_ok(fit->job->error))
@@ -53,19 +49,17 @@ static bool narrow(const bf_fit *fit, kind *own, bf_fit *part)
     for (int64_t j = 0; j < all->inputs + own->count; j++) {
         int64_t column = j < all->inputs ? j : all->inputs + own->targets[j - all->inputs];
         model->columns.each[j] = fit->model->columns.each[column];
-        for (int64_t i = 0; i < all->rows; i++)
+        for (int64_t i = 0; j >= all->inputs && i < all->rows; i++)
             *bf_cell(samples, i, j) = *bf_cell(all, i, column);
     }
-    for (int64_t i = 0; all->weighted && i < all->rows; i++)
-        samples->values[(i + 1) * samples->pitch - 1] = bf_weight(all, bf_cell(all, i, 0));
     bf_seal_columns(&model->columns);
     model->report = fit->model->report;
     part->data = NULL;
     part->places.samples = samples;
-    part->all = same_rows(samples, fit->all);
-    part->split = (bf_split){same_rows(samples, fit->split.train),
-                             same_rows(samples, fit->split.held_out), 0};
-    return true;
+    part->all = bf_same_rows(samples, fit->all);
+    part->split = (bf_split){bf_same_rows(samples, fit->split.train),
+                             bf_same_rows(samples, fit->split.held_out), 0};
+    return bf_find_components(part);
 }
 
 static void choose_for(const bf_folds *whole, kind *own, double from, double to)

@@ -90,8 +90,8 @@ static bf_samples allocate(bf_pool *pool, int64_t rows, int64_t inputs, int64_t 
                            bool weighted)
 {
     int64_t pitch = inputs + 1 + outputs + weighted;
-    return (bf_samples){rows, inputs, outputs, pitch, weighted, bf_doubles(pool, rows * pitch),
-                        NULL};
+    return (bf_samples){rows,  inputs,   outputs,
+                        pitch, weighted, .values = bf_doubles(pool, rows * pitch)};
 }
 
 bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
@@ -101,6 +101,34 @@ bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t o
     for (int64_t i = 0; samples.values && i < rows; i++)
         samples.values[i * samples.pitch + inputs] = 1;
     return samples;
+}
+
+bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs)
+{
+    bf_samples samples = bf_samples_new(pool, other->rows, other->inputs, outputs, other->weighted);
+    for (int64_t i = 0; samples.values && i < samples.rows; i++) {
+        bf_copy(bf_cell(&samples, i, 0), bf_cell(other, i, 0), samples.inputs);
+        if (samples.weighted)
+            samples.values[(i + 1) * samples.pitch - 1] = bf_weight(other, bf_cell(other, i, 0));
+    }
+    return samples;
+}
+
+int64_t bf_nearest_row(const bf_rows *rows, int64_t i)
+{
+    int64_t nearest = -1;
+    double least = INFINITY;
+    for (int64_t other = 0; other < rows->count; other++) {
+        const double *a = bf_row(rows, i), *b = bf_row(rows, other);
+        double distance = 0;
+        for (int64_t j = 0; j < rows->samples->inputs; j++)
+            distance += (a[j] - b[j]) * (a[j] - b[j]);
+        if (distance > 0 && distance < least) {
+            least = distance;
+            nearest = other;
+        }
+    }
+    return nearest;
 }
 
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped)

@@ -12,7 +12,23 @@ typedef struct bf_samples {
     bool weighted;
     double *values;
     const uint32_t *origin; /* each row's number in the user's data; null if none was dropped */
+    const struct bf_components *components; /* may be null */
 } bf_samples;
+
+/* A few targets from which the many can be mixed: y = scores x mixing, where the rows of `mixing`
+ * are orthogonal. A mean square of scores is that of the y which they make. */
+typedef struct bf_components {
+    bf_samples samples; /* the same rows, with the scores as targets, the largest first */
+    double *mixing;
+} bf_components;
+
+/* What a network is trained on. */
+static inline const bf_samples *bf_trained_samples(const bf_samples *samples)
+{
+    return samples->components && samples->components->samples.outputs < samples->outputs
+               ? &samples->components->samples
+               : samples;
+}
 
 static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
 {
@@ -25,6 +41,13 @@ typedef struct bf_rows {
     int64_t count;
     double total, weight; /* rows, and the sum of their weights, over all processes */
 } bf_rows;
+
+/* The rows with these numbers in other samples. */
+static inline bf_rows bf_same_rows(const bf_samples *samples, bf_rows rows)
+{
+    rows.samples = samples;
+    return rows;
+}
 
 static inline int64_t bf_row_number(const bf_rows *rows, int64_t i)
 {
@@ -78,9 +101,15 @@ static inline double bf_logged(const bendfit_column *column, double value)
 bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
                           bool weighted);
 
+/* The inputs and weights of other samples, with so many targets of 0. */
+bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs);
+
 /* Copies and checks the data, takes the columns' logarithms, and drops the rows of weight 0. */
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
                      const bendfit_column *columns, bf_samples *samples);
+
+/* The nearest of the rows whose inputs differ from the i-th's; -1 if there is none. */
+int64_t bf_nearest_row(const bf_rows *rows, int64_t i);
 
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped);
 

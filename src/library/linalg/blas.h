@@ -54,6 +54,15 @@ void bf_cholesky_inverse(int64_t n, double *factor);
 /* The diagonal of (L L')^-1. Replaces the factor by L^-1. */
 void bf_cholesky_inverse_diagonal(int64_t n, double *factor, double *diagonal);
 
+/* Replaces the m rows of a, which has at least as many columns, by its right singular vectors, and
+ * writes the m singular values, largest first. False if that fails. */
+bool bf_singular_rows(int64_t m, int64_t n, double *a, double *values, double *work);
+
+static inline int64_t bf_singular_work(int64_t m, int64_t n)
+{
+    return m * (2 * m + 80) + 8 * n;
+}
+
 /* Between these two calls OpenBLAS stays on the calling thread. They nest, and any thread may make
  * them. bf_blas_enter returns whether several threads may call OpenBLAS at once. */
 bool bf_blas_enter(void);

@@ -56,3 +56,9 @@ void bf_cholesky_inverse(int64_t n, double *factor)
     invert_triangle((int)n, factor, (int)n);
     LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', (int)n, factor, (int)n);
 }
+
+bool bf_singular_rows(int64_t m, int64_t n, double *a, double *values, double *work)
+{
+    return LAPACKE_dgesvd_work(LAPACK_COL_MAJOR, 'O', 'N', (int)n, (int)m, a, (int)n, values, NULL,
+                               1, NULL, 1, work, (int)bf_singular_work(m, n)) == 0;
+}

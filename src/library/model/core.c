@@ -74,8 +74,8 @@ bool bf_copy_core(bf_pool *pool, const bf_core *core, bf_core *copy)
 
 /* Every family's flat vector ends with terms x outputs weights, and before them has nothing that
  * depends on the outputs. */
-bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, int64_t outputs,
-                   bf_core *wide)
+static bool widen(bf_pool *pool, const bf_core *core, const int64_t *places, const double *mixing,
+                  int64_t outputs, bf_core *wide)
 {
     bf_local_pool scratch = {.error = pool->error};
     *wide = (bf_core){.inputs = core->inputs, .outputs = outputs};
@@ -88,8 +88,23 @@ bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, in
     int64_t head = core->parameters - terms * core->outputs;
     bf_get_parameters(core, own);
     bf_copy(flat, own, head);
-    for (int64_t at = 0; at < terms * core->outputs; at++)
+    if (mixing)
+        bf_combine_columns(terms, outputs, core->outputs, (bf_operand){own + head, core->outputs},
+                           mixing, flat + head);
+    for (int64_t at = 0; places && at < terms * core->outputs; at++)
         flat[head + at / core->outputs * outputs + places[at % core->outputs]] = own[head + at];
     bf_set_parameters(wide, flat);
     return true;
+}
+
+bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, int64_t outputs,
+                   bf_core *wide)
+{
+    return widen(pool, core, places, NULL, outputs, wide);
+}
+
+bool bf_mix_core(bf_pool *pool, const bf_core *core, const double *mixing, int64_t outputs,
+                 bf_core *wide)
+{
+    return widen(pool, core, NULL, mixing, outputs, wide);
 }

@@ -69,3 +69,7 @@ bool bf_copy_core(bf_pool *pool, const bf_core *core, bf_core *copy);
 /* A copy with more outputs, of which `places` lists the core's own. The rest are 0. */
 bool bf_widen_core(bf_pool *pool, const bf_core *core, const int64_t *places, int64_t outputs,
                    bf_core *wide);
+
+/* A copy with more outputs, which are its own times `mixing`. */
+bool bf_mix_core(bf_pool *pool, const bf_core *core, const double *mixing, int64_t outputs,
+                 bf_core *wide);

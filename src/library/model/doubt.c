@@ -47,7 +47,7 @@ bool bf_doubt_of(const bf_job *job, bf_pool *pool, const bf_core *kernel, double
     bf_local_pool scratch = {.error = pool->error};
     double *nearest = bf_doubles(&scratch, all->count);
     *doubt = (bf_doubt){{.inputs = kernel->inputs, .outputs = 1}, ridge, NULL};
-    bf_centres *own = bf_core_as_kernel(pool, &doubt->kernel, count, all->bandwidth, all->warps);
+    bf_centres *own = bf_core_as_kernel(pool, &doubt->kernel, count, all->bandwidth, all->warps, 0);
     if (!own)
         return false;
     spread_out(all, nearest, count, chosen);

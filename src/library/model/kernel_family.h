@@ -1,5 +1,7 @@
 /* f(u) = sum_i theta_i exp(-|v - centre_i|^2 / (2 bandwidth^2)), as a core. v is u or, if the model
- * has warps, each input bent and stretched by its own. */
+ * has warps, each input bent and stretched by its own. With components, those sums are
+ * their scores, and a last linear step mixes the outputs from them. The parameters are centres x
+ * sums, and then any components x outputs. */
 #pragma once
 
 #include "model/core.h"
@@ -15,14 +17,21 @@ typedef struct bf_centres {
     double bandwidth;
     int64_t inputs, count, pitch;
     double *values;
-    bf_warp *warps; /* null, or one for each input */
+    bf_warp *warps;     /* null, or one for each input */
+    int64_t components; /* or 0 */
 } bf_centres;
 
 extern const bf_family bf_kernel_family;
 
 /* With parameters of 0, and a copy of the warps. Returns the centres, to be placed, or null. */
 bf_centres *bf_core_as_kernel(bf_pool *pool, bf_core *core, int64_t count, double bandwidth,
-                              const bf_warp *warps);
+                              const bf_warp *warps, int64_t components);
+
+/* The components or, without any, the outputs. */
+int64_t bf_kernel_sums(const bf_core *core);
+
+/* The weight of centre i in an output. */
+double bf_kernel_weight(const bf_core *core, int64_t i, int64_t output);
 
 void bf_place_centre(const bf_centres *centres, int64_t i, const double *u);
 

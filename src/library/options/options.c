@@ -114,6 +114,20 @@ static bool parse_basis(const option *row, const char *text, bf_options *options
     return options->basis.order > 0 && *text == '\0';
 }
 
+static bool parse_bound(const option *row, const char *text, bf_options *options, double *number)
+{
+    (void)row;
+    char digits[64];
+    size_t length = strcspn(text, "%");
+    bf_format(digits, sizeof digits, "%.*s", (int)length, text);
+    options->relative = strcmp(text + length, "%") == 0;
+    if (length >= sizeof digits || (text[length] && !options->relative) ||
+        !bf_parse_number(digits, number))
+        return false;
+    *number /= options->relative ? 100 : 1;
+    return *number > 0 && isfinite(*number);
+}
+
 static bool parse_columns(const option *row, const char *text, bf_options *options, double *number)
 {
     (void)row;
@@ -129,6 +143,7 @@ static bool parse_columns(const option *row, const char *text, bf_options *optio
 #define BATCH parse_batch, "N|full", NULL, 1, 1e12
 #define WIDTHS parse_widths, "N[xN...]", NULL, 0, 0
 #define BASIS parse_basis, "poly:N|fourier:N|gauss:N", NULL, 0, 0
+#define BOUND parse_bound, "E|E%", NULL, 0, 0
 #define COLUMNS parse_columns, "COLUMNS", NULL, 0, 0
 #define ROW(id, name, type, applies, fallback, help) {name, type, applies, fallback, help},
 static const option table[] = {BF_OPTIONS(ROW)};
@@ -233,7 +248,8 @@ bool bf_check_options(bf_error *error, const bf_options *options)
     int method = bf_method(options);
     bf_option_id decider = method & BF_NETWORK ? BF_OPT_SOLVER : BF_OPT_MODEL;
     for (int id = 0; id < BF_OPTION_COUNT; id++) {
-        if (!options->texts[id] || table[id].applies & method)
+        if (!options->texts[id] ||
+            (table[id].applies & method && (bf_is_automatic(options) || !bf_steers_choice(id))))
             continue;
         if (method & BF_NETWORK && !(table[id].applies & BF_ANY_SOLVER))
             return bf_fail(error, BENDFIT_ERROR_OPTION, "option \"%s\" needs model \"%s\"",

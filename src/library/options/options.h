@@ -41,6 +41,8 @@ X(VALIDATION, "validation", NUMBER(0, 0.95), BF_ANY, "chosen by auto; else 0", "
 X(SPLIT, "split", CHOICE(split_name), BF_ANY, "random", "which rows are held out") \
 X(PATIENCE, "patience", INTEGER(1, 1e12), BF_NETWORK, "none", "stop after this many epochs without a better validation error") \
 X(MEMBERS, "members", INTEGER(1, 4096), BF_NETWORK, "chosen by auto; else 1", "networks in a committee, whose mean is the model") \
+X(EFFORT, "effort", NUMBER(0.01, 1000), BF_NETWORK, "1", "multiplies the work that the automatic choice may spend") \
+X(MAX_ERROR, "max-error", BOUND, BF_NETWORK, "none", "find the smallest network whose worst error is within this") \
 X(TIME_LIMIT, "time-limit", NUMBER(1e-9, 1e12), BF_ANY, "none", "seconds, after which the best model so far is returned") \
 X(SEED, "seed", INTEGER(0, 9e15), BF_ANY, "1", "the source of all randomness") \
 X(THREADS, "threads", INTEGER(1, 4096), BF_ANY, "all", "the most threads to use; the result does not depend on it") \
@@ -66,6 +68,7 @@ typedef struct bf_options {
     double numbers[BF_OPTION_COUNT];    /* a choice's index; 0 for a full batch */
     bf_widths hidden;
     bf_basis_choice basis;
+    bool relative; /* max-error was given in per cent; its number is then a fraction */
 } bf_options;
 
 static inline bool bf_is_set(const bf_options *options, bf_option_id id)
@@ -108,6 +111,12 @@ const bf_solver *bf_named_solver(const bf_options *options);
 static inline bool bf_is_automatic(const bf_options *options)
 {
     return bf_named_model(options) == BF_MODEL_NETWORK && !bf_named_solver(options);
+}
+
+/* Whether an option has no use but in the automatic choice. */
+static inline bool bf_steers_choice(bf_option_id id)
+{
+    return id == BF_OPT_EFFORT || id == BF_OPT_MAX_ERROR;
 }
 
 /* The bits above that the named model and solver have. */

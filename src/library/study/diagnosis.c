@@ -130,23 +130,6 @@ static bool check_improving(const examination *e)
     return improving;
 }
 
-static int64_t nearest_other(const bf_rows *rows, int64_t i)
-{
-    int64_t nearest = -1;
-    double least = INFINITY;
-    for (int64_t other = 0; other < rows->count; other++) {
-        const double *a = bf_row(rows, i), *b = bf_row(rows, other);
-        double distance = 0;
-        for (int64_t j = 0; j < rows->samples->inputs; j++)
-            distance += (a[j] - b[j]) * (a[j] - b[j]);
-        if (distance > 0 && distance < least) {
-            least = distance;
-            nearest = other;
-        }
-    }
-    return nearest;
-}
-
 /* Noise is unrelated between neighbouring rows, and a shape that the model missed is not. */
 static void check_structure(const examination *e)
 {
@@ -154,7 +137,7 @@ static void check_structure(const examination *e)
     int64_t count = bf_min(e->rows.count, NEIGHBOUR_WORK / (e->rows.count * (samples->inputs + 8)));
     double products = 0, squares = 0;
     for (int64_t n = 0; n < count; n++) {
-        int64_t i = n * e->rows.count / count, other = nearest_other(&e->rows, i);
+        int64_t i = n * e->rows.count / count, other = bf_nearest_row(&e->rows, i);
         for (int64_t k = 0; other >= 0 && k < samples->outputs; k++) {
             double a = e->predictions[i * samples->outputs + k] -
                        bf_targets(samples, bf_row(&e->rows, i))[k];

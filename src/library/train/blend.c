@@ -67,15 +67,15 @@ static void report_training(const bf_fit *fit, const bf_blend *blend)
     int64_t heaviest = 0;
     for (int64_t m = 0; m < blend->count; m++) {
         heaviest = blend->weights[m] > blend->weights[heaviest] ? m : heaviest;
-        model->report.updates += (double)blend->members[m]->model->checkpoint.updates;
+        model->report.updates += (double)blend->members[m]->trained->checkpoint.updates;
     }
     const bf_member *leader = blend->members[heaviest];
     bf_report_recipe(&model->report, &leader->recipe, leader->split->train.total);
     model->report.members = (double)blend->count;
-    model->report.epochs = (double)leader->model->checkpoint.epochs;
+    model->report.epochs = (double)leader->trained->checkpoint.epochs;
     model->report.l2 = leader->outcome.l2;
     model->report.stop = bf_stopped(fit->job) ? bf_stopped(fit->job) : leader->outcome.stop;
-    const bf_history *history = &leader->model->history;
+    const bf_history *history = &leader->trained->history;
     model->history = (bf_history){
         history->rows, bf_copy_doubles(&model->pool, history->values, 3 * history->rows)};
 }

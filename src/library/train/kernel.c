@@ -107,7 +107,7 @@ static bool fit_subset(const bf_fit *fit, const bf_points *points, const bf_kern
     bendfit_model *model = fit->model;
     const bf_rows *train = &fit->split.train;
     int64_t n = points->rows.count;
-    const bf_centres *centres = bf_place_centres(model, points, recipe);
+    const bf_centres *centres = bf_place_centres(model, points, recipe, 0);
     double *factor = bf_doubles(fit->pool, n * n), *v = bf_doubles(fit->pool, model->inputs);
     if (!v)
         return false;

@@ -1,20 +1,46 @@
 #include "train/member.h"
 
-static bf_outcome train_network(const bf_job *job, const bf_member *m)
+#include "train/focus.h"
+
+/* With components it learns their scores, and their mixing is then folded into its last layer. */
+static bf_outcome train_network(const bf_job *job, bf_member *m)
 {
-    if (!bf_begin_network(job, m->model, &m->recipe, m->start, &m->split->train))
-        return (bf_outcome){0};
-    return bf_train(job, m->model, &m->recipe, &m->split->train,
-                    m->early_stop ? &m->split->held_out : NULL);
+    const bf_samples *all = m->split->train.samples, *samples = bf_trained_samples(all);
+    bf_rows train = bf_same_rows(samples, m->split->train),
+            held_out = bf_same_rows(samples, m->split->held_out);
+    const bf_rows *validation = m->early_stop ? &held_out : NULL;
+    bendfit_model *network = m->trained =
+        samples == all ? m->model
+                       : bf_model_new(job->error, samples->inputs, samples->outputs, NULL, NULL);
+    bf_outcome outcome = {0};
+    m->rows = !m->recipe.focused ? train : m->earlier ? m->earlier->rows : (bf_rows){0};
+    if (network &&
+        bf_begin_network(job, network, &m->recipe, m->earlier ? m->earlier->trained : NULL, &train))
+        outcome = m->recipe.focused
+                      ? bf_train_focused(job, network, &m->recipe, &train, validation, &m->rows)
+                      : bf_train(job, network, &m->recipe, &train, validation);
+    if (!network || network == m->model)
+        return outcome;
+    if (bf_ok(job->error))
+        bf_mix_core(&m->model->pool, &network->core, all->components->mixing, all->outputs,
+                    &m->model->core);
+    bf_pool_absorb(&m->model->pool, &network->pool);
+    return outcome;
 }
 
-static bf_outcome train_linear(const bf_job *job, const bf_member *m)
+static double network_work(const bf_recipe *recipe, const bf_samples *samples, double rows)
+{
+    return bf_recipe_work(recipe, samples,
+                          recipe->focused ? bf_focused_rows(recipe, samples, rows) : rows);
+}
+
+static bf_outcome train_linear(const bf_job *job, bf_member *m)
 {
     bf_solve_linear(job, m->model, &m->split->train, m->recipe.settings.l2);
     return (bf_outcome){.stop = BF_STOP_CONVERGED};
 }
 
-const bf_trainer bf_network_trainer = {train_network, bf_recipe_work};
+const bf_trainer bf_network_trainer = {train_network, network_work};
 const bf_trainer bf_linear_trainer = {train_linear, NULL};
 
 bf_member bf_new_member(const bf_fit *fit, const bf_trainer *trainer, const bf_recipe *recipe,

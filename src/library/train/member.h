@@ -8,7 +8,7 @@ typedef struct bf_member bf_member;
 
 /* How the members of one family are made from a recipe. */
 typedef struct bf_trainer {
-    bf_outcome (*train)(const bf_job *job, const bf_member *member); /* gives its model a core */
+    bf_outcome (*train)(const bf_job *job, bf_member *member); /* gives its model a core */
     double (*work)(const bf_recipe *recipe, const bf_samples *samples, double rows);
 } bf_trainer;
 
@@ -18,11 +18,14 @@ struct bf_member {
     const bf_trainer *trainer;
     bf_recipe recipe;
     const bf_split *split;
-    const bendfit_model *start; /* to go on from; may be null */
-    bool early_stop;            /* on the split's held-out rows */
+    const bf_member *earlier; /* to go on from; may be null */
+    bool early_stop;          /* on the split's held-out rows */
 
     bendfit_model *model; /* null if it failed or never started */
     double *predictions;  /* for the held-out rows; owned by the model */
+    /* These two are the model's as well: a network as its training left it, and its rows. */
+    bendfit_model *trained;
+    bf_rows rows;
     bf_outcome outcome;
     bf_error error;
 };

@@ -18,10 +18,10 @@ bf_kernel_recipe bf_tuned_recipe(const bf_fit *fit, const bf_points *points,
 }
 
 const bf_centres *bf_place_centres(bendfit_model *model, const bf_points *points,
-                                   const bf_kernel_recipe *recipe)
+                                   const bf_kernel_recipe *recipe, int64_t components)
 {
     bf_centres *centres = bf_core_as_kernel(&model->pool, &model->core, points->rows.count,
-                                            recipe->bandwidth, recipe->warps);
+                                            recipe->bandwidth, recipe->warps, components);
     for (int64_t i = 0; centres && i < points->rows.count; i++)
         bf_place_centre(centres, i, bf_row(&points->rows, i));
     return centres;
@@ -68,12 +68,12 @@ static bool leave_out(bf_error *error, const bf_points *points, double *factor, 
     return true;
 }
 
-bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *points,
-                     const bf_kernel_recipe *recipe, double *left_out)
+static bool solve_targets(const bf_job *job, bendfit_model *model, const bf_points *points,
+                          const bf_kernel_recipe *recipe, double *left_out)
 {
     int64_t n = points->rows.count, outputs = model->outputs;
     bf_local_pool pool = {.error = job->error};
-    const bf_centres *centres = bf_place_centres(model, points, recipe);
+    const bf_centres *centres = bf_place_centres(model, points, recipe, 0);
     double *matrix = bf_doubles(&pool, n * n), *theta = bf_doubles(&pool, outputs * n),
            *v = bf_doubles(&pool, model->inputs);
     if (!v)
@@ -95,6 +95,58 @@ bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *p
     return !left_out || leave_out(job->error, points, matrix, theta, left_out);
 }
 
+/* The last components are dropped while they add little to the error of the points left out. */
+static int64_t components_worth_keeping(const bf_predictions *left_out)
+{
+    const double most_added = 0.05;
+    const bf_rows *rows = &left_out->rows;
+    int64_t all = rows->samples->outputs, kept = all;
+    double error = 0, added = 0;
+    for (int64_t at = 0; at < rows->count * all; at++)
+        error += pow(
+            left_out->values[at] - bf_targets(rows->samples, bf_row(rows, at / all))[at % all], 2);
+    for (; kept > 1; kept--) {
+        for (int64_t i = 0; i < rows->count; i++)
+            added += pow(bf_targets(rows->samples, bf_row(rows, i))[kept - 1], 2);
+        if (added > most_added * error)
+            break;
+    }
+    return kept;
+}
+
+static bool solve_components(const bf_job *job, bendfit_model *model, const bf_points *points,
+                             const bf_kernel_recipe *recipe, double *left_out)
+{
+    const bf_components *components = points->rows.samples->components;
+    int64_t n = points->rows.count, all = components->samples.outputs;
+    bf_points own = *points;
+    own.rows.samples = &components->samples;
+    bendfit_model *scores = bf_model_new(job->error, model->inputs, all, NULL, NULL);
+    bf_predictions unseen = {own.rows, scores ? bf_doubles(&scores->pool, n * all) : NULL};
+    bool solved = unseen.values && solve_targets(job, scores, &own, recipe, unseen.values);
+    int64_t kept = solved ? components_worth_keeping(&unseen) : 0;
+    if (solved && bf_place_centres(model, points, recipe, kept)) {
+        bendfit_matrix theta = {scores->core.theta, n, kept, all, 1};
+        bf_read_rows(&theta, (bf_range){0, n}, model->core.theta, kept);
+        bf_copy(model->core.theta + n * kept, components->mixing, kept * model->outputs);
+        if (left_out)
+            bf_combine_columns(n, model->outputs, kept, (bf_operand){unseen.values, all},
+                               components->mixing, left_out);
+    }
+    bendfit_model_free(scores);
+    return solved && bf_ok(job->error);
+}
+
+bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *points,
+                     const bf_kernel_recipe *recipe, double *left_out)
+{
+    const bf_components *components = points->rows.samples->components;
+    /* With so few points, the mixing would be as large as what it saves. */
+    return components && points->rows.count > components->samples.outputs
+               ? solve_components(job, model, points, recipe, left_out)
+               : solve_targets(job, model, points, recipe, left_out);
+}
+
 /* The amplitude that fits the held-out errors. They can flatter a tuning that saw them, so it is at
  * least the likelihood's own wherever the doubt has every centre. */
 static void find_amplitudes(const bf_points *points, const bf_process *p)
@@ -110,7 +162,7 @@ static void find_amplitudes(const bf_points *points, const bf_process *p)
                             p->doubts[i],
                         2);
         for (int64_t i = 0; n <= BF_DOUBT_CENTRES && i < n; i++)
-            believed += p->model->core.theta[i * outputs + k] *
+            believed += bf_kernel_weight(&p->model->core, i, k) *
                         bf_targets(rows->samples, bf_row(&points->rows, i))[k];
         p->amplitudes[k] = fmax(seen / rows->weight, believed / (double)n);
     }

@@ -18,7 +18,7 @@ bf_kernel_recipe bf_tuned_recipe(const bf_fit *fit, const bf_points *points,
 
 /* Gives the model its centres, and parameters of 0. Null on an error. */
 const bf_centres *bf_place_centres(bendfit_model *model, const bf_points *points,
-                                   const bf_kernel_recipe *recipe);
+                                   const bf_kernel_recipe *recipe, int64_t components);
 
 /* Gives the model its core. Unless it is null, `left_out` gets each point's prediction without it
  * and its group. False, with no error, if the matrix is singular or a stop cuts the work short. */

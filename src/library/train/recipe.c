@@ -84,13 +84,14 @@ bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples)
 {
     bf_error ignored = {0};
     bf_network network = {0};
-    bf_network_shape(&ignored, &network, samples->inputs, &recipe->hidden, samples->outputs,
-                     recipe->activation);
+    bf_network_shape(&ignored, &network, samples->inputs, &recipe->hidden,
+                     bf_trained_samples(samples)->outputs, recipe->activation);
     return network;
 }
 
 double bf_recipe_work(const bf_recipe *recipe, const bf_samples *samples, double rows)
 {
+    samples = bf_trained_samples(samples);
     bf_network network = bf_network_by(recipe, samples);
     bf_problem_size problem = {
         (double)network.size, (double)network.parameters, rows * (double)samples->outputs,

@@ -18,7 +18,8 @@ typedef struct bf_recipe {
     int64_t epochs, patience;
     uint64_t seed;
     int64_t member;
-    bool alone; /* it is the whole model, and has all the threads */
+    bool focused; /* as a member, it trains on a few rows for each parameter: see focus.h */
+    bool alone;   /* it is the whole model, and has all the threads */
 } bf_recipe;
 
 /* What a solver does when the user names nothing else. */

@@ -84,7 +84,8 @@ bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options 
     if (bf_number(&old, BF_OPT_VALIDATION, 0) == 0)
         old.texts[BF_OPT_PATIENCE] = NULL;
     for (int id = 0; id < BF_OPTION_COUNT; id++)
-        if (!bf_is_set(options, id) && bf_option_applies(id, bf_method(options)))
+        if (!bf_is_set(options, id) && bf_option_applies(id, bf_method(options)) &&
+            !bf_steers_choice(id))
             bf_set_option(error, options, id, old.texts[id]);
     return bf_ok(error);
 }
