@@ -148,7 +148,7 @@ START_TEST(copies_and_groups_share_a_place)
     }
     bf_error error = {0};
     bf_pool pool = {.error = &error};
-    bf_samples samples = {ROWS, 1, 1, 3, false, values[0], NULL};
+    bf_samples samples = {ROWS, 1, 1, 3, false, .values = values[0]};
     bf_places places;
     ck_assert(bf_find_places(&(bf_job){.error = &error}, &pool, &samples, _i ? groups : NULL, 1,
                              false, &places));

@@ -137,6 +137,19 @@ static double confirm(search *s, const bf_split *folds, int count, const bf_reci
     return fmax(error, sum / tried);
 }
 
+/* The error above which the rival is too far ahead. */
+static double losing_error(const search *s)
+{
+    const bf_rival *rival = s->guard->rival;
+    return rival->eligible ? RIVAL_LEAD * rival->loss / s->variance : INFINITY;
+}
+
+/* Whether the widths that are left could catch up, if each gained more than the last has. */
+static bool may_catch_up(const search *s, double error, double before, double growth)
+{
+    return error * pow(fmin(1, error / before), EVEN_HOPE * log2(growth)) <= losing_error(s);
+}
+
 bf_even bf_search_even(const bf_guard *guard)
 {
     const bf_folds *folds = guard->folds;
@@ -166,8 +179,9 @@ bf_even bf_search_even(const bf_guard *guard)
             best = recipe;
         }
         s.allowance = folds->race_budget * (least < NEARLY_EXACT ? EVEN_EXACT_BUDGET : EVEN_BUDGET);
-        if (error < EVEN_EXACT ||
-            (error > before / EVEN_WIDTH_GAIN && *units >= EVEN_PATIENT_UNITS) || *units == most ||
+        bool gaining = error <= before / EVEN_WIDTH_GAIN &&
+                       may_catch_up(&s, error, before, (double)most / (double)*units);
+        if (error < EVEN_EXACT || (!gaining && *units >= EVEN_PATIENT_UNITS) || *units == most ||
             bf_is_set(options, BF_OPT_HIDDEN))
             break;
         *units = bf_min(2 * *units, most);
@@ -175,6 +189,8 @@ bf_even bf_search_even(const bf_guard *guard)
         if (isfinite(least) && !bf_is_set(options, BF_OPT_STEEPNESS))
             recipe.steepness = M_SQRT2 * best.steepness;
     }
+    if (least > losing_error(&s))
+        return (bf_even){.error = INFINITY, .spent = s.spent};
     s.allowance = s.spent + folds->race_budget * (least < NEARLY_EXACT ? EVEN_EXACT_CHECK_BUDGET
                                                                        : EVEN_CHECK_BUDGET);
     least = confirm(&s, folds->splits, folds->count, &best, least);

@@ -29,12 +29,28 @@ static const char *describe_blend(bf_pool *pool, const bf_race *race, const bf_s
                 : NULL;
 }
 
+/* With many outputs, every member adds a large last layer. Each candidate keeps two or more. */
+static bf_blend thinned(const bf_fit *fit, const bf_blend *blend, int64_t rounds)
+{
+    int64_t weights = 0;
+    for (int64_t m = 0; m < blend->count; m++) {
+        const bf_widths *hidden = &blend->members[m]->recipe.hidden;
+        weights += hidden->units[hidden->depth - 1] * fit->samples.outputs;
+    }
+    int64_t stride = bf_clamp(bf_divide_up(weights, MOST_LAST_WEIGHTS), 1, rounds);
+    bf_blend thin = bf_new_blend(fit->pool, blend->count);
+    for (int64_t m = 0; m < blend->count; m += stride)
+        bf_add_to_blend(&thin, blend->members[m], 1, 1, blend->weights[m]);
+    return thin;
+}
+
 static bf_predictions finish_winner(const bf_fit *fit, const bf_race *race, const bf_shares *shares)
 {
     bf_refit plan = bf_plan_refit(race, shares);
     bf_blend blend = bf_blend_of(race, shares);
+    bf_blend kept = thinned(fit, &blend, race->entries[shares->leader].rounds);
     if (plan.count == 0)
-        bf_adopt_blend(fit, &blend);
+        bf_adopt_blend(fit, &kept);
     bf_predictions held_out = plan.count ? bf_run_refit(fit, race, shares->leader, &plan)
                                          : bf_blend_held_out(fit, &blend);
     fit->model->report.choice =

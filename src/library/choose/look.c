@@ -30,10 +30,19 @@ static double least_in_column(const bf_samples *samples, int64_t column)
     return least;
 }
 
+bool bf_has_logarithm(const bf_samples *samples, int64_t column)
+{
+    double least = least_in_column(samples, column);
+    for (int64_t i = 0; least > 0 && i < samples->rows; i++)
+        if (*bf_cell(samples, i, column) > least)
+            return true;
+    return false;
+}
+
 static bool positive(const survey *s, int64_t column)
 {
     return s->points.low[column] > 0 && s->points.high[column] > s->points.low[column] &&
-           least_in_column(&s->fit->samples, column) > 0;
+           bf_has_logarithm(&s->fit->samples, column);
 }
 
 /* An even sample from near 0 has a wide ratio too, but its median lies in the middle. */
@@ -149,12 +158,12 @@ static void try_inputs(survey *s, bf_tuning *best)
     }
 }
 
-static void take_logarithms(const survey *s)
+void bf_take_logarithms(const bf_fit *fit, const bool *chosen)
 {
-    const bf_samples *samples = &s->fit->samples;
+    const bf_samples *samples = &fit->samples;
     for (int64_t j = 0; j < samples->inputs + samples->outputs; j++) {
-        bendfit_column *column = &s->fit->model->columns.each[j];
-        if (!s->logarithms[j])
+        bendfit_column *column = &fit->model->columns.each[j];
+        if (!chosen[j])
             continue;
         column->logarithm = true;
         column->floor = least_in_column(samples, j) * FLOOR_PART;
@@ -202,6 +211,6 @@ bf_look bf_take_a_look(const bf_fit *fit)
     if (automatic)
         bf_judge_targets(fit->job, &s.task, &look.tuning, bf_doubles(fit->pool, samples->outputs),
                          look.noises);
-    take_logarithms(&s);
+    bf_take_logarithms(fit, s.logarithms);
     return look;
 }

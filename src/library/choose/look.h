@@ -12,5 +12,11 @@ typedef struct bf_look {
 /* Changes the fit's columns and samples, if it takes logarithms. */
 bf_look bf_take_a_look(const bf_fit *fit);
 
+/* Whether a column is positive, and not constant. */
+bool bf_has_logarithm(const bf_samples *samples, int64_t column);
+
+/* Replaces the chosen columns of samples that are not yet scaled. */
+void bf_take_logarithms(const bf_fit *fit, const bool *chosen);
+
 /* Whether the automatic choice may end with a model that is no network. */
 bool bf_may_choose(const bf_options *options, int method);

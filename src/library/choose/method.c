@@ -1,6 +1,7 @@
 #include "choose/method.h"
 
 #include "choose/automatic.h"
+#include "choose/smallest.h"
 #include "train/components.h"
 #include "train/kernel.h"
 #include "train/named.h"
@@ -8,6 +9,8 @@
 
 static bool fit_by_method(bf_fit *fit)
 {
+    if (bf_is_set(fit->options, BF_OPT_MAX_ERROR))
+        return bf_fit_within_bound(fit);
     bf_look look = bf_take_a_look(fit);
     if (!bf_ok(fit->job->error) || !bf_scale_fit(fit))
         return false;

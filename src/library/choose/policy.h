@@ -200,6 +200,8 @@ enum {
 /* Doubling the width must divide the error by the first; a step of steepness must beat the second.
  */
 static const double EVEN_WIDTH_GAIN = 4, EVEN_STEP_GAIN = 0.9;
+/* Later doublings are expected to gain at most this power of what the last one did. */
+static const double EVEN_HOPE = 1.5;
 /* Budgets for the search and for its check on other folds. They are larger for nearly exact data,
  * where no trained network will come near, and so none needs the time. */
 static const double EVEN_BUDGET = 0.5, EVEN_EXACT_BUDGET = 2;
@@ -223,7 +225,8 @@ enum {
     BLEND_STEPS = 6,       /* shares come in few steps, so that a few rows cannot decide much */
     USUAL_COMMITTEE = 12,  /* the members that a candidate is scored as having */
     ENOUGH_EVIDENCE = 100, /* held-out rows, before a lone leader may end the race */
-    COSTLY_PARTS = 8,      /* dropping a candidate must save 1 / this of a round */
+    MOST_LAST_WEIGHTS = 160000, /* in the members that are kept: about 4 MB of a file */
+    COSTLY_PARTS = 8,           /* dropping a candidate must save 1 / this of a round */
 };
 /* What averaging is expected to gain is a difference of noisy sums, so it is trusted only up to
  * this part of a pair's loss. */
@@ -257,3 +260,39 @@ enum {
     MOST_LENGTHENING = 10, /* up to this many times those in the race */
     LEAST_EPOCHS = 10,     /* whatever is left of the budget */
 };
+
+/* ---- The smallest network within a bound ---- */
+
+enum {
+    MOST_BOUND_DEPTH = 3,
+    BOUND_STEPS = 160,  /* of lm, in one round */
+    BOUND_ROUNDS = 6,   /* for a pair that is near the bound and still gaining */
+    ROUGH_UNITS = 8,    /* of the first networks, if they had one layer */
+    BOUND_PATIENCE = 3, /* larger sizes in a row that may gain nothing */
+    LEAST_HARD_ROWS = 64,
+    MOST_HARD_ROWS = 1024,
+    NEIGHBOUR_WORK = 200000000, /* in finding those rows' neighbours */
+    PROBES_PER_ROW = 8,
+    BOUND_LEVEL_PROBES = 2048,
+    FEW_DISCORDS = 20, /* at 1 probe in so many, the witnesses may differ by more than the bound */
+    ALL_DEPTHS_SIZE = 100, /* parameters */
+};
+static const double BOUND_BUDGET = 1.5e12;
+/* Factors: from one size to the next on the way up, and between the ends of the bisection. */
+static const double BOUND_RISE = 1.5, SIZE_PRECISION = 1.1;
+/* The part of the bound that a witness should keep. */
+static const double WITNESS_EXCESS = 0.1;
+/* Above ALL_DEPTHS_SIZE, a depth drops out once its worst error is this many times the best. */
+static const double DEPTH_LAG = 10;
+/* A pair trains on within the first factor of its goal. Any change must gain the second. */
+static const double NEAR_BOUND = 5, BOUND_GAIN = 0.9;
+/* No row's allowed error counts as more than 1 / this times the least. */
+static const double LEAST_BOUND_WEIGHT = 1e-6;
+/* The worst error at new points is larger than at the rows, and the more so the fewer are held
+ * out. */
+static const double BOUND_MARGIN = 1.3;
+
+static inline double bf_held_out_margin(double rows)
+{
+    return BOUND_MARGIN + 8 / sqrt(rows);
+}

@@ -114,23 +114,6 @@ bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outpu
     return samples;
 }
 
-int64_t bf_nearest_row(const bf_rows *rows, int64_t i)
-{
-    int64_t nearest = -1;
-    double least = INFINITY;
-    for (int64_t other = 0; other < rows->count; other++) {
-        const double *a = bf_row(rows, i), *b = bf_row(rows, other);
-        double distance = 0;
-        for (int64_t j = 0; j < rows->samples->inputs; j++)
-            distance += (a[j] - b[j]) * (a[j] - b[j]);
-        if (distance > 0 && distance < least) {
-            least = distance;
-            nearest = other;
-        }
-    }
-    return nearest;
-}
-
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped)
 {
     uint32_t *origin = bf_allocate(pool, samples->rows, sizeof *origin);

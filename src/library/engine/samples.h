@@ -30,6 +30,12 @@ static inline const bf_samples *bf_trained_samples(const bf_samples *samples)
                : samples;
 }
 
+/* How many numbers a row gives a network to fit. */
+static inline double bf_residuals_in_row(const bf_samples *samples)
+{
+    return (double)bf_trained_samples(samples)->outputs;
+}
+
 static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
 {
     return samples->origin ? samples->origin[row] : row;
@@ -107,9 +113,6 @@ bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outpu
 /* Copies and checks the data, takes the columns' logarithms, and drops the rows of weight 0. */
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
                      const bendfit_column *columns, bf_samples *samples);
-
-/* The nearest of the rows whose inputs differ from the i-th's; -1 if there is none. */
-int64_t bf_nearest_row(const bf_rows *rows, int64_t i);
 
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped);
 

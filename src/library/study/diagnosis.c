@@ -5,6 +5,7 @@
 #include "model/scaling.h"
 #include "study/study.h"
 #include "train/fit.h"
+#include "train/neighbours.h"
 
 enum { SAMPLE_ROWS = 2000, NEIGHBOUR_WORK = 20000000, LEAST_NEIGHBOURS = 30 };
 
@@ -137,8 +138,10 @@ static void check_structure(const examination *e)
     int64_t count = bf_min(e->rows.count, NEIGHBOUR_WORK / (e->rows.count * (samples->inputs + 8)));
     double products = 0, squares = 0;
     for (int64_t n = 0; n < count; n++) {
-        int64_t i = n * e->rows.count / count, other = bf_nearest_row(&e->rows, i);
-        for (int64_t k = 0; other >= 0 && k < samples->outputs; k++) {
+        int64_t i = n * e->rows.count / count;
+        bf_neighbours near = bf_find_neighbours(&e->rows, bf_row(&e->rows, i), 1);
+        int64_t other = near.places[0];
+        for (int64_t k = 0; near.count > 0 && k < samples->outputs; k++) {
             double a = e->predictions[i * samples->outputs + k] -
                        bf_targets(samples, bf_row(&e->rows, i))[k];
             double b = e->predictions[other * samples->outputs + k] -

@@ -2,8 +2,8 @@
 
 #include "base/matrix.h"
 
-/* Rows whose errors are sorted, over all processes. */
-enum { MOST_USED = 20000, SCORES_FOR_99 = 99 };
+/* Rows whose errors are sorted, over all processes, and how many targets of each. */
+enum { MOST_USED = 20000, MOST_IN_ROW = 16, SCORES_FOR_99 = 99 };
 
 /* For every stride-th row, a line: whether it counts, and its error in each of the band's targets.
  */
@@ -35,19 +35,21 @@ void bf_score_band(const bf_job *job, bf_band *band, const bf_predictions *held_
         return;
     list_errors(band, held_out, sizes, stride, errors + first * width);
     bf_sum(job, errors, lines * width);
-    int64_t count = 0;
+    int64_t count = 0, counted = 0, step = bf_divide_up(band->count, MOST_IN_ROW);
+    for (int64_t i = 0; i < lines; i++)
+        counted += errors[i * width] > 0;
     for (int64_t k = 0; k < band->count; k++) {
         double *scale = &band->scales[k];
         *scale = 0;
         for (int64_t i = 0; i < lines; i++)
             *scale += errors[i * width + 1 + k] / (double)lines;
-        for (int64_t i = 0; i < lines; i++)
+        for (int64_t i = k % step; i < lines; i += step)
             if (errors[i * width] > 0)
                 scores[count++] = *scale > 0 ? errors[i * width + 1 + k] / *scale : 0;
     }
     /* Evenly spaced ranks are kept, rounded up, so that coverage can only grow. */
     bf_sort(scores, count);
-    int64_t kept = band->score_count = bf_min(count / band->count, BF_MOST_SCORES);
+    int64_t kept = band->score_count = bf_min(bf_min(count, counted), BF_MOST_SCORES);
     for (int64_t i = 0; i < kept; i++)
         band->scores[i] = scores[bf_min(count, bf_divide_up((i + 1) * (count + 1), kept + 1)) - 1];
 }

@@ -6,6 +6,7 @@
 
 #include "base/matrix.h"
 #include "linalg/blas.h"
+#include "train/neighbours.h"
 #include "train/points.h"
 
 enum {
@@ -64,7 +65,7 @@ static int64_t compare_neighbours(const spectrum *s, double *likeness)
     int64_t n = s->rows.count;
     int64_t pairs = bf_min(n, bf_max(LEAST_PAIRS, NEIGHBOUR_WORK / (n * s->rows.samples->inputs)));
     for (int64_t i = 0; i < pairs; i++) {
-        int64_t other = bf_max(0, bf_nearest_row(&s->rows, i));
+        int64_t other = bf_find_neighbours(&s->rows, bf_row(&s->rows, i), 1).places[0];
         for (int64_t c = 0; c < s->count; c++)
             likeness[c] += s->scores[c * n + i] * s->scores[c * n + other] / (double)pairs;
     }
