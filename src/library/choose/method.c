@@ -1,19 +1,23 @@
 #include "choose/method.h"
 
 #include "choose/automatic.h"
+#include "choose/smallest.h"
+#include "train/components.h"
 #include "train/kernel.h"
 #include "train/named.h"
 #include "train/resume.h"
 
 static bool fit_by_method(bf_fit *fit)
 {
+    if (bf_is_set(fit->options, BF_OPT_MAX_ERROR))
+        return bf_fit_within_bound(fit);
     bf_look look = bf_take_a_look(fit);
     if (!bf_ok(fit->job->error) || !bf_scale_fit(fit))
         return false;
     if (bf_is_automatic(fit->options))
         return bf_fit_automatically(fit, &look);
     if (bf_named_model(fit->options) == BF_MODEL_KERNEL)
-        return bf_fit_kernel(fit, &look.tuning);
+        return (!look.tuning.vector || bf_find_components(fit)) && bf_fit_kernel(fit, &look.tuning);
     return bf_named_model(fit->options) == BF_MODEL_LINEAR ? bf_fit_linear(fit)
                                                            : bf_fit_network(fit);
 }

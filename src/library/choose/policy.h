@@ -58,6 +58,9 @@ static const double NOISE_THAT_MAY_VANISH = 0.1;
 /* Targets are fitted apart if their noise differs by this factor; below the second there is none.
  */
 static const double NOISE_RATIO = 10, NO_NOISE = 1e-4;
+/* Many targets that share components gain more from one fit, and differ more in what a look can
+ * explain. */
+static const double NO_NOISE_IN_MANY = 0.01;
 enum { MOST_KINDS = 3 };
 
 /* ---- The rival ---- */
@@ -66,10 +69,15 @@ enum {
     MOST_RIVAL_INPUTS = 200, /* with more, a few hundred rows cannot tune it */
     RIVAL_ROWS = 1024,       /* unless it may be the model */
     RIVAL_SCORED_ROWS = 4000,
+    MANY_ROWS_PER_CENTRE = 2, /* so that it pays to choose them, and to spare a fold */
     MOST_KERNEL_PARAMETERS = 1 << 18,
 };
 /* A few rows can always be fitted exactly, so it may be the model only below this error. */
 static const double MOST_KERNEL_ERROR = 0.0625;
+/* Below this error the rows count as exact, whatever its tuning took for noise. */
+static const double EXACT_ERROR = 0.01;
+/* Its centres grow as the cube root of the effort, up to this factor. */
+static const double MOST_CENTRE_GROWTH = 2;
 /* Below this error it takes no more rows. */
 static const double ENOUGH_FOR_RIVAL = 1e-11;
 /* The race ends if the leader's loss is this many times the rival's; the second if a longer refit
@@ -165,6 +173,11 @@ enum {
     LEAST_BATCH = 8,    /* smaller batches are slow and gain nothing */
     SGD_SLOWNESS = 5,   /* sgd needs this many times adam's epochs */
 };
+/* Widths and epochs grow as these powers of the effort. The rest of it buys more members, and
+ * widths that the budget would have cut. */
+static const double WIDTH_PER_EFFORT = 0.2, EPOCHS_PER_EFFORT = 0.3;
+/* If the rival's error is below this, the candidates for noisy rows have no chance. */
+static const double TOO_LITTLE_NOISE = 1e-4;
 /* Rates fall by these factors where steps add up: in unbounded units, and over several layers. */
 static const double UNBOUNDED_RATE = 0.25, DEEP_RATE = 1.0 / 6;
 
@@ -187,6 +200,8 @@ enum {
 /* Doubling the width must divide the error by the first; a step of steepness must beat the second.
  */
 static const double EVEN_WIDTH_GAIN = 4, EVEN_STEP_GAIN = 0.9;
+/* Later doublings are expected to gain at most this power of what the last one did. */
+static const double EVEN_HOPE = 1.5;
 /* Budgets for the search and for its check on other folds. They are larger for nearly exact data,
  * where no trained network will come near, and so none needs the time. */
 static const double EVEN_BUDGET = 0.5, EVEN_EXACT_BUDGET = 2;
@@ -210,7 +225,8 @@ enum {
     BLEND_STEPS = 6,       /* shares come in few steps, so that a few rows cannot decide much */
     USUAL_COMMITTEE = 12,  /* the members that a candidate is scored as having */
     ENOUGH_EVIDENCE = 100, /* held-out rows, before a lone leader may end the race */
-    COSTLY_PARTS = 8,      /* dropping a candidate must save 1 / this of a round */
+    MOST_LAST_WEIGHTS = 160000, /* in the members that are kept: about 4 MB of a file */
+    COSTLY_PARTS = 8,           /* dropping a candidate must save 1 / this of a round */
 };
 /* What averaging is expected to gain is a difference of noisy sums, so it is trusted only up to
  * this part of a pair's loss. */
@@ -244,3 +260,39 @@ enum {
     MOST_LENGTHENING = 10, /* up to this many times those in the race */
     LEAST_EPOCHS = 10,     /* whatever is left of the budget */
 };
+
+/* ---- The smallest network within a bound ---- */
+
+enum {
+    MOST_BOUND_DEPTH = 3,
+    BOUND_STEPS = 160,  /* of lm, in one round */
+    BOUND_ROUNDS = 6,   /* for a pair that is near the bound and still gaining */
+    ROUGH_UNITS = 8,    /* of the first networks, if they had one layer */
+    BOUND_PATIENCE = 3, /* larger sizes in a row that may gain nothing */
+    LEAST_HARD_ROWS = 64,
+    MOST_HARD_ROWS = 1024,
+    NEIGHBOUR_WORK = 200000000, /* in finding those rows' neighbours */
+    PROBES_PER_ROW = 8,
+    BOUND_LEVEL_PROBES = 2048,
+    FEW_DISCORDS = 20, /* at 1 probe in so many, the witnesses may differ by more than the bound */
+    ALL_DEPTHS_SIZE = 100, /* parameters */
+};
+static const double BOUND_BUDGET = 1.5e12;
+/* Factors: from one size to the next on the way up, and between the ends of the bisection. */
+static const double BOUND_RISE = 1.5, SIZE_PRECISION = 1.1;
+/* The part of the bound that a witness should keep. */
+static const double WITNESS_EXCESS = 0.1;
+/* Above ALL_DEPTHS_SIZE, a depth drops out once its worst error is this many times the best. */
+static const double DEPTH_LAG = 10;
+/* A pair trains on within the first factor of its goal. Any change must gain the second. */
+static const double NEAR_BOUND = 5, BOUND_GAIN = 0.9;
+/* No row's allowed error counts as more than 1 / this times the least. */
+static const double LEAST_BOUND_WEIGHT = 1e-6;
+/* The worst error at new points is larger than at the rows, and the more so the fewer are held
+ * out. */
+static const double BOUND_MARGIN = 1.3;
+
+static inline double bf_held_out_margin(double rows)
+{
+    return BOUND_MARGIN + 8 / sqrt(rows);
+}

@@ -103,6 +103,17 @@ bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t o
     return samples;
 }
 
+bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs)
+{
+    bf_samples samples = bf_samples_new(pool, other->rows, other->inputs, outputs, other->weighted);
+    for (int64_t i = 0; samples.values && i < samples.rows; i++) {
+        bf_copy(bf_cell(&samples, i, 0), bf_cell(other, i, 0), samples.inputs);
+        if (samples.weighted)
+            samples.values[(i + 1) * samples.pitch - 1] = bf_weight(other, bf_cell(other, i, 0));
+    }
+    return samples;
+}
+
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped)
 {
     uint32_t *origin = bf_allocate(pool, samples->rows, sizeof *origin);

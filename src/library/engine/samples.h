@@ -13,7 +13,29 @@ typedef struct bf_samples {
     double *values;
     const uint32_t *origin; /* each row's number in the user's data; null if none was dropped */
     const float *singles;   /* in place of `values`, in the copy for single precision */
+    const struct bf_components *components; /* may be null */
 } bf_samples;
+
+/* A few targets from which the many can be mixed: y = scores x mixing, where the rows of `mixing`
+ * are orthogonal. A mean square of scores is that of the y which they make. */
+typedef struct bf_components {
+    bf_samples samples; /* the same rows, with the scores as targets, the largest first */
+    double *mixing;
+} bf_components;
+
+/* What a network is trained on. */
+static inline const bf_samples *bf_trained_samples(const bf_samples *samples)
+{
+    return samples->components && samples->components->samples.outputs < samples->outputs
+               ? &samples->components->samples
+               : samples;
+}
+
+/* How many numbers a row gives a network to fit. */
+static inline double bf_residuals_in_row(const bf_samples *samples)
+{
+    return (double)bf_trained_samples(samples)->outputs;
+}
 
 static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
 {
@@ -26,6 +48,13 @@ typedef struct bf_rows {
     int64_t count;
     double total, weight; /* rows, and the sum of their weights, over all processes */
 } bf_rows;
+
+/* The rows with these numbers in other samples. */
+static inline bf_rows bf_same_rows(const bf_samples *samples, bf_rows rows)
+{
+    rows.samples = samples;
+    return rows;
+}
 
 static inline int64_t bf_row_number(const bf_rows *rows, int64_t i)
 {
@@ -78,6 +107,9 @@ static inline double bf_logged(const bendfit_column *column, double value)
 /* Zeros, but for the 1 in each row. */
 bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
                           bool weighted);
+
+/* The inputs and weights of other samples, with so many targets of 0. */
+bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs);
 
 /* Copies and checks the data, takes the columns' logarithms, and drops the rows of weight 0. */
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,
