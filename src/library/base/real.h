@@ -62,7 +62,7 @@ typedef float bf_real;
 #define bf_spread_loss bf_spread_loss_single
 #define bf_squared_loss bf_squared_loss_single
 #define bf_stepper_new bf_stepper_new_single
-#define bf_tile_doubles bf_tile_doubles_single
+#define bf_tile_reals bf_tile_reals_single
 #define bf_tile_place bf_tile_place_single
 #define bf_tile_rows bf_tile_rows_single
 #define bf_transpose_with bf_transpose_with_single

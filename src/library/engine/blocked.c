@@ -3,6 +3,9 @@
 #include "base/matrix.h"
 #include "linalg/block_sizes.h"
 
+/* Of the rate times l2. Much more, and c would vanish within a block. */
+static const double MOST_SHRINKING = 0.1;
+
 /* One update of a block. */
 typedef struct update {
     bf_range rows;    /* within the block */
@@ -26,9 +29,11 @@ struct bf_blocked {
 
 int64_t bf_block_updates(bf_network_loss of, int64_t batch_rows, double rate_times_l2)
 {
-    if (batch_rows > BF_MOST_BLOCKED_BATCH || batch_rows >= of.rows->count || rate_times_l2 > 0.1)
+    bf_block_sizes sizes = bf_block_sizes_in_use();
+    if (batch_rows > sizes.most_blocked_batch || batch_rows >= of.rows->count ||
+        rate_times_l2 > MOST_SHRINKING)
         return 1;
-    return bf_min(BF_BLOCK_ROWS, bf_tile_rows(of.network)) / batch_rows;
+    return bf_min(sizes.block, bf_tile_rows(of.network)) / batch_rows;
 }
 
 bf_blocked *bf_blocked_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows, double l2,
@@ -57,7 +62,7 @@ bf_blocked *bf_blocked_new(bf_pool *pool, bf_network_loss of, int64_t batch_rows
         self->mask = bf_penalty_mask(pool, network);
         self->unshrunk = bf_reals(pool, network->size);
     }
-    bf_real *memory = bf_reals(pool, bf_tile_doubles(network, rows));
+    bf_real *memory = bf_reals(pool, bf_tile_reals(network, rows));
     if (!memory)
         return NULL;
     bf_tile_place(&self->tile, network, rows, memory);

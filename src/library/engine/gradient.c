@@ -19,7 +19,7 @@ typedef struct mean_loss {
     bf_objective objective;
     bf_network_loss of;
     int64_t cost, tile_rows;
-    bf_real *transposed;
+    bf_real *transposed; /* for each seat: a copy costs less to make than to fetch from a core */
     bf_workspace *workspaces;
     double *carried;   /* for each seat, the gradient of a long part's earlier tiles */
     double *exchanged; /* with other processes: the gradient, then the loss */
@@ -51,14 +51,20 @@ typedef struct tile_work {
     bf_real factor; /* and the rest as for bf_backward; with no sums, only the loss is found */
     bool add;
     bf_real *sums;
+    bool transpose; /* the seat does not yet have these weights transposed */
 } tile_work;
 
 /* Returns the sum of the losses. */
-static inline double run_tile(const mean_loss *self, bf_workspace *own, const bf_real *theta,
+static inline double run_tile(const mean_loss *self, int seat, const bf_real *theta,
                               bf_shuffle shuffle, tile_work work)
 {
+    bf_workspace *own = &self->workspaces[seat];
+    bf_real *transposed =
+        work.sums ? self->transposed + seat * self->of.network->transposed_size : NULL;
+    if (work.transpose)
+        bf_transpose_with(own->feed.kernels, self->of.network, 1, theta, transposed);
     bf_operand x = bf_feed_rows(&own->feed, shuffle, work.rows, own->gathered);
-    bf_pass pass = {self->of.network, own->feed.kernels, &own->tile, theta, self->transposed, x,
+    bf_pass pass = {self->of.network, own->feed.kernels, &own->tile, theta, transposed, x,
                     work.rows.count};
     if (shuffle.count > 0)
         bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 0);
@@ -97,12 +103,12 @@ static void run_part(void *argument, int64_t part, int seat)
     if (tiles == 0 && sums)
         bf_zero(sums, size);
     for (int64_t t = 0; t < tiles; t++) {
-        tile_work work = {bf_part(rows.count, tiles, t), 0, (bf_real)(1 / r->batch.divisor),
-                          t % TILES_IN_SUM > 0, sums};
+        tile_work work = {bf_part(rows.count, tiles, t), 0,    (bf_real)(1 / r->batch.divisor),
+                          t % TILES_IN_SUM > 0,          sums, sums && t == 0 && rows.count > 1};
         bool last = t + 1 == tiles;
         work.rows.first += first;
         work.next = last ? first + r->batch.count : work.rows.first + work.rows.count;
-        loss += run_tile(self, &self->workspaces[seat], r->theta, r->batch.shuffle, work);
+        loss += run_tile(self, seat, r->theta, r->batch.shuffle, work);
         if (sums && tiles > TILES_IN_SUM && (last || (t + 1) % TILES_IN_SUM == 0))
             carry(sums, self->carried + seat * size, size, last);
     }
@@ -135,8 +141,6 @@ static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch
 {
     mean_loss *self = (mean_loss *)objective;
     request r = {self, theta, gradient, batch, count_parts(self, batch.count)};
-    if (gradient && batch.count > 1)
-        bf_transpose_with(objective->job->kernels, self->of.network, 1, theta, self->transposed);
     bf_crew_each(objective->job->crew, r.parts, run_part, &r);
     if (gradient && r.parts > 1)
         bf_over_vector(objective->job, objective->size, r.parts - 1, add_parts, &r);
@@ -151,14 +155,13 @@ static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch
 static double descend(bf_objective *objective, bf_real *theta, bf_batch batch, double rate)
 {
     mean_loss *self = (mean_loss *)objective;
-    if (batch.count > 1)
-        bf_transpose_with(objective->job->kernels, self->of.network, 1, theta, self->transposed);
     tile_work work = {{batch.first, batch.count},
                       batch.first + batch.count,
                       (bf_real)(-rate / batch.divisor),
                       true,
-                      theta};
-    return run_tile(self, self->workspaces, theta, batch.shuffle, work) / batch.divisor;
+                      theta,
+                      batch.count > 1};
+    return run_tile(self, 0, theta, batch.shuffle, work) / batch.divisor;
 }
 
 bf_real *bf_penalty_mask(bf_pool *pool, const bf_network *network)
@@ -189,7 +192,7 @@ bf_workspace *bf_workspaces_new(bf_pool *pool, const bf_network_loss *of)
     for (int seat = 0; all && seat < seats; seat++) {
         all[seat].feed = bf_feed_new(of->job, pool, of->rows, rows);
         all[seat].gathered = bf_reals(pool, rows * of->rows->samples->pitch);
-        bf_real *memory = bf_reals(pool, bf_tile_doubles(of->network, rows));
+        bf_real *memory = bf_reals(pool, bf_tile_reals(of->network, rows));
         if (!memory)
             return NULL;
         bf_tile_place(&all[seat].tile, of->network, rows, memory);
@@ -208,13 +211,14 @@ bf_problem bf_network_problem(bf_pool *pool, bf_network_loss of, int64_t batch_r
                         .cost = bf_network_cost(network),
                         .tile_rows = bf_tile_rows(network)};
     int64_t parts = count_parts(self, batch_rows);
+    int64_t seats = bf_min(parts, bf_crew_size(of.job->crew));
     for (int64_t part = 1; part < parts; part++)
         self->gradients[part] = bf_reals(pool, network->size);
     if (bf_divide_up(batch_rows, self->tile_rows) > TILES_IN_SUM)
-        self->carried = bf_doubles(pool, bf_crew_size(of.job->crew) * network->size);
+        self->carried = bf_doubles(pool, seats * network->size);
     if (of.job->processes)
         self->exchanged = bf_doubles(pool, network->size + 1);
-    self->transposed = bf_reals(pool, network->transposed_size);
+    self->transposed = bf_reals(pool, seats * network->transposed_size);
     self->workspaces = bf_workspaces_new(pool, &of);
     int64_t shortcut_rows = of.job->processes ? -1 : self->tile_rows;
     while (shortcut_rows > 0 && count_parts(self, shortcut_rows) > 1)

@@ -7,15 +7,15 @@ int64_t bf_tile_rows(const bf_network *network)
 {
     bf_block_sizes sizes = bf_block_sizes_in_use();
     int64_t vectors = bf_divide_up(network->values, BF_LANES);
-    int64_t fewest = network->size / BF_LANES > sizes.second_level ? sizes.large_tile_rows
-                     : vectors > sizes.narrow_vectors              ? sizes.wide_tile_rows
-                                                                   : sizes.narrow_tile_rows;
-    int64_t rows =
-        bf_clamp(sizes.first_level * BF_LANES / network->values, fewest, BF_MOST_TILE_ROWS);
+    int64_t fewest = network->size / BF_LANES > BF_SECOND_LEVEL_VECTORS ? sizes.large_tile
+                     : vectors > BF_NARROW_VECTORS                      ? sizes.wide_tile
+                                                                        : sizes.narrow_tile;
+    int64_t rows = bf_clamp((int64_t)BF_FIRST_LEVEL_VECTORS * BF_LANES / network->values, fewest,
+                            BF_MOST_TILE_ROWS);
     return bf_clamp(BF_MOST_TILE_VALUES / network->values, 2, rows);
 }
 
-int64_t bf_tile_doubles(const bf_network *network, int64_t rows)
+int64_t bf_tile_reals(const bf_network *network, int64_t rows)
 {
     return 2 * bf_padded(rows * network->values) + network->layers[network->depth - 1].span;
 }

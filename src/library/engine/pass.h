@@ -14,7 +14,7 @@ typedef struct bf_tile {
 
 /* As many rows as keep a tile in cache. */
 int64_t bf_tile_rows(const bf_network *network);
-int64_t bf_tile_doubles(const bf_network *network, int64_t rows);
+int64_t bf_tile_reals(const bf_network *network, int64_t rows);
 void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, bf_real *memory);
 
 typedef struct bf_pass {

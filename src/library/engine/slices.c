@@ -294,7 +294,7 @@ static void allocate_tiles(bf_slices *slices, bf_pool *pool, int index, const bf
         for (int parity = 0; parity < 2; parity++)
             slices->messages[index][parity][t] =
                 bf_allocate(pool, 1 + slices->tile_rows + BF_CACHE_LINE, sizeof(bf_real));
-        bf_real *memory = bf_reals(pool, bf_tile_doubles(&s->network, slices->tile_rows));
+        bf_real *memory = bf_reals(pool, bf_tile_reals(&s->network, slices->tile_rows));
         if (memory)
             bf_tile_place(&s->tiles[t], &s->network, slices->tile_rows, memory);
     }

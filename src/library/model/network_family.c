@@ -60,7 +60,7 @@ bool bf_merge_networks(bf_pool *pool, const bf_core *members, const double *shar
 
 static int64_t scratch(const bf_core *core, int64_t rows)
 {
-    return bf_tile_doubles(core->data, rows) + rows * bf_padded(core->inputs);
+    return bf_tile_reals(core->data, rows) + rows * bf_padded(core->inputs);
 }
 
 static const void *prepare(const bf_core *core, bf_pool *pool)
@@ -93,7 +93,7 @@ static void evaluate(const bf_query *query)
             query->y[i * outputs + k] =
                 tile.values[network->depth][i * network->layers[network->depth].pitch + k];
     for (int64_t k = 0; query->jacobian && k < outputs; k++) {
-        double *slopes = query->scratch + bf_tile_doubles(network, query->rows);
+        double *slopes = query->scratch + bf_tile_reals(network, query->rows);
         bf_differentiate(&pass, k);
         bf_pull_back(&pass, 0, tile.delta[0], slopes, bf_padded(inputs));
         bendfit_matrix padded = {slopes, query->rows, inputs, bf_padded(inputs), 1};

@@ -48,7 +48,7 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     double root = sqrt(numbers[SQUARE_WEIGHT]);
     update u = {descent,
                 {rate * root / numbers[MEAN_WEIGHT], EPSILON * root, MEAN_DECAY, SQUARE_DECAY}};
-    bf_over_vector(objective->job, objective->size, 4, apply, &u);
+    bf_over_vector(objective->job, objective->size, 6, apply, &u);
     return loss;
 }
 

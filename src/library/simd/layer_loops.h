@@ -75,7 +75,7 @@ INLINE void output_row(vec_function *slope, const bf_output_pass *pass, int64_t 
         int64_t at = row * pass->pitch + first + k * LANES;
         vec value = load(pass->values + at);
         sums[k] += residual * value;
-        store(pass->delta + at, residual * weights[k] * slope(value));
+        store(pass->delta + at, residual * (weights[k] * slope(value)));
     }
 }
 
@@ -113,7 +113,7 @@ INLINE bf_real output_strip(vec_function *slope, bf_output_pass pass, int64_t fi
     return residuals;
 }
 
-INLINE bf_real through_output(vec_function *slope, bf_output_pass pass)
+INLINE bf_real output_strips(vec_function *slope, bf_output_pass pass)
 {
     int64_t span = bf_padded(pass.units), first = 0;
     for (; first + STRIP < span; first += STRIP)
@@ -128,4 +128,12 @@ INLINE bf_real through_output(vec_function *slope, bf_output_pass pass)
     default:
         return output_strip(slope, pass, first, WAYS);
     }
+}
+
+INLINE bf_real through_output(vec_function *slope, bf_output_pass pass)
+{
+    if (pass.rows > 1)
+        return output_strips(slope, pass);
+    pass.rows = 1; /* as a constant, which leaves a lone row no loops over rows */
+    return output_strips(slope, pass);
 }

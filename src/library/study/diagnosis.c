@@ -46,7 +46,7 @@ static void check_units(const examination *e)
 {
     const bf_network *network = bf_network_of(&e->model->core);
     const bf_activation *activation = &e->job->kernels->activations[network->activation];
-    double *memory = bf_doubles(e->pool, bf_tile_doubles(network, 1));
+    double *memory = bf_doubles(e->pool, bf_tile_reals(network, 1));
     double *low = bf_doubles(e->pool, network->values),
            *high = bf_doubles(e->pool, network->values);
     if (!high)

@@ -174,7 +174,7 @@ static void solve_output(const bf_job *job, bendfit_model *model, const bf_recip
                                 .targets = layer->units,
                                 .fill = fill_features,
                                 .source = &(features){model, job->kernels, rows, stride},
-                                .scratch = bf_tile_doubles(bf_network_of(&model->core), 1),
+                                .scratch = bf_tile_reals(bf_network_of(&model->core), 1),
                                 .ridge = l2 * (double)layer->units * rows->weight,
                                 .free_terms = 1,
                                 .cutoff = 1e-15};
