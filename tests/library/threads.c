@@ -24,7 +24,8 @@ START_TEST(any_number_of_threads_gives_the_same_bits)
                  {"seed=1", 150},
                  {"solver=sgd batch-size=256 hidden=200 epochs=3 precision=single", 6000},
                  {"solver=adam batch-size=2048 hidden=2001 epochs=1 precision=single", 6000},
-                 {"solver=lbfgs hidden=300 epochs=5 precision=single", 6000}};
+                 {"solver=lbfgs hidden=300 epochs=5 precision=single", 6000},
+                 {"solver=lm hidden=10 epochs=3 precision=single", 6000}};
     bendfit_data data = positive_table(cases[_i].rows, 8, 1 + _i % 2);
     configure("threads=1 %s", cases[_i].options);
     const bendfit_model *alone = fit(&data);
@@ -152,7 +153,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, threads_share_a_model, 0, COUNT(EVERY_MODEL) + 1);
 #ifndef __SANITIZE_THREAD__ /* which cannot see into libgomp */
-    tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0, 13);
+    tcase_add_loop_test(tests, any_number_of_threads_gives_the_same_bits, 0, 14);
     tcase_add_loop_test(tests, hosts_fit_at_once_and_keep_their_settings, 0, 2);
     tcase_add_test(tests, progress_rises_on_the_calling_thread);
 #endif

@@ -125,7 +125,8 @@ START_TEST(resuming_gives_the_bits_of_one_run)
                                        "sgd batch-size=1 precision=single",
                                        "sgd momentum=0.9 batch-size=7 precision=single",
                                        "adam validation=0.3 precision=single",
-                                       "lbfgs precision=single"};
+                                       "lbfgs precision=single",
+                                       "lm precision=single"};
     bendfit_data data = sample(50, 2, saddle, 0.1);
     configure("hidden=6 seed=9 epochs=10 solver=%s", ways[_i]);
     const bendfit_model *whole = fit(&data);
@@ -303,7 +304,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lm_refuses_a_problem_too_large);
     tcase_add_test(tests, the_short_last_batch_counts);
     tcase_add_test(tests, the_objective_is_the_same_at_any_batch_size);
-    tcase_add_loop_test(tests, resuming_gives_the_bits_of_one_run, 0, 11);
+    tcase_add_loop_test(tests, resuming_gives_the_bits_of_one_run, 0, 12);
     tcase_add_loop_test(tests, resuming_keeps_the_split_and_the_scaling, 0, 5);
     tcase_add_test(tests, resuming_renews_the_patience);
     tcase_add_loop_test(tests, a_cancelled_fit_resumes_in_the_middle_of_its_epoch, 0, 4);

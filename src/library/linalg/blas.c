@@ -11,10 +11,21 @@ void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const dou
         bf_product(m, n, k, a, (bf_operand){b, n}, c, n);
 }
 
-void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c)
+void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c, float *room)
 {
-    cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)k, 1, a.data, (int)a.pitch, 1,
-                c, (int)n);
+    if (!room) {
+        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)k, 1, a.data,
+                    (int)a.pitch, 1, c, (int)n);
+        return;
+    }
+    float *rounded = room, *product = room + k * a.pitch;
+    for (int64_t i = 0; i < k * a.pitch; i++)
+        rounded[i] = (float)a.data[i];
+    cblas_ssyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)k, 1, rounded, (int)a.pitch,
+                0, product, (int)n);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j <= i; j++)
+            c[i * n + j] += product[i * n + j];
 }
 
 void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c)

@@ -8,8 +8,9 @@
 /* c = a b for unpadded b and c, which may well be single columns. */
 void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const double *b, double *c);
 
-/* The lower triangle of the n x n matrix c gains a' a, where a is k x n. */
-void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c);
+/* The lower triangle of the n x n matrix c gains a' a, where a is k x n. Unless `room` is null,
+ * the product is taken there in single precision, in k pitches and n n floats. */
+void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c, float *room);
 
 /* These rows of the lower triangle of the n x n matrix c become those of a a', where a is n x k. */
 void bf_row_gram(int64_t n, int64_t k, bf_operand a, bf_range rows, double *c);

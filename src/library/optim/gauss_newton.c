@@ -18,13 +18,14 @@ struct bf_gauss_newton {
     bf_residuals *residuals;
     bf_meter *meter;
     const double *theta;
-    bool dual;
+    bool dual, single;
     int64_t order;      /* of the system */
     int64_t side;       /* of `gram`, which in the first form is [J r]' [J r] */
     int64_t pitch;      /* between lines of [J r] */
     int64_t block_rows; /* of the table, in one block of lines */
     int64_t parts;
     double *lines[MAX_PARTS], *gram[MAX_PARTS];
+    float *rounded[MAX_PARTS];        /* room for both in single precision, if that is allowed */
     double *factor, *gradient, *work; /* gradient: J'r */
     /* For a correction: where it starts, each part's residuals there and their J'r, and its pull.
      */
@@ -47,7 +48,8 @@ bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
 
     double square = (double)plan.side * (double)plan.side;
     double block = (double)(plan.block_rows * residuals->per_row) * (double)plan.pitch;
-    double bytes = sizeof(double) * ((double)plan.parts * (square + block) + square);
+    double rounded = residuals->may_round && !plan.dual ? square + block : 0;
+    double bytes = sizeof(double) * ((double)plan.parts * (square + block + rounded / 2) + square);
     if (bytes > MAX_BYTES) {
         bf_fail(
             pool->error, BENDFIT_ERROR_MEMORY,
@@ -61,6 +63,8 @@ bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool)
         plan.gram[part] = bf_doubles(pool, (int64_t)square);
         plan.misfits[part] = bf_doubles(pool, plan.block_rows * residuals->per_row);
         plan.sums[part] = bf_doubles(pool, unknowns);
+        if (rounded > 0)
+            plan.rounded[part] = bf_allocate(pool, (int64_t)rounded, sizeof(float));
     }
     plan.pull = bf_doubles(pool, unknowns);
     plan.factor = bf_doubles(pool, (int64_t)square);
@@ -104,7 +108,7 @@ static void sum_lines(const bf_gauss_newton *system, int seat, int64_t part, int
             bf_add_column_gram(
                 system->side, count,
                 (bf_operand){system->lines[part] + done * system->pitch, system->pitch},
-                system->gram[part]);
+                system->gram[part], system->single ? system->rounded[part] : NULL);
     }
 }
 
@@ -176,8 +180,10 @@ static void form_dual(bf_gauss_newton *system)
                system->gradient, 0);
 }
 
-double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta)
+double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta,
+                            bool single)
 {
+    system->single = single;
     system->meter = meter;
     system->theta = theta;
     system->trial = NULL;

@@ -16,6 +16,7 @@ typedef struct bf_residuals {
     int64_t rows, per_row, tile_rows, unknowns;
     const int64_t *active;
     const double *mask; /* as for a penalty */
+    bool may_round;     /* J'J may be summed from products in single precision */
     /* To be called once for each theta. */
     void (*prepare)(struct bf_residuals *self, const double *theta);
     /* For at most `tile_rows` rows, writes a line for each residual: its derivatives, then itself.
@@ -30,8 +31,10 @@ typedef struct bf_gauss_newton bf_gauss_newton;
 bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool);
 
 /* Linearises at theta, and returns the mean of the diagonal of J'J. The meter also serves the calls
- * below. After each of them, its results mean nothing if the job is stopped. */
-double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta);
+ * below. After each of them, its results mean nothing if the job is stopped. `single` asks for
+ * single precision, and is heeded in the first form if the residuals allow it. */
+double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta,
+                            bool single);
 
 /* Writes the step, and returns the fall in |r + J step|^2 + 2 s u'step that it promises; NaN if
  * the shift is too small for the factorisation. */

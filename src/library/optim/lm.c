@@ -19,6 +19,9 @@ enum { MAX_TRIES = 16, MAX_CORRECTIONS = 4 };
 static const double GOOD_FALL = 0.9, LEAST_GAIN = 0.1;
 static const double FIRST_DAMPING = 0.1, TOLERANCE = 1e-11;
 
+/* Below this loss the damping and the decay would be lost in the rounding of a float J'J. */
+static const double LEAST_SINGLE_LOSS = 1e-3;
+
 /* The state's numbers. */
 enum { DAMPING, DECAY };
 
@@ -116,6 +119,18 @@ static void weigh_evidence(bf_descent *descent, const workspace *w, double gamma
     descent->settings.l2 = numbers[DECAY] / n;
 }
 
+/* Returns the mean curvature. */
+static double linearise(const bf_descent *descent, const workspace *w)
+{
+    const double *theta = descent->state->theta;
+    if (descent->problem.residuals->may_round && w->loss > LEAST_SINGLE_LOSS) {
+        double curvature = bf_gauss_newton_form(w->system, descent->meter, theta, true);
+        if (isfinite(curvature)) /* unscaled rows can overflow a float */
+            return curvature;
+    }
+    return bf_gauss_newton_form(w->system, descent->meter, theta, false);
+}
+
 static double step(bf_descent *descent, bf_batch batch, double rate)
 {
     (void)batch;
@@ -125,7 +140,7 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
     const bf_job *job = objective->job;
     double *theta = descent->state->theta, *numbers = descent->state->numbers;
     double n = descent->problem.residuals->count;
-    double curvature = bf_gauss_newton_form(w->system, descent->meter, theta);
+    double curvature = linearise(descent, w);
     double damping = numbers[DAMPING];
     if (!(numbers[DAMPING] > 0))
         numbers[DAMPING] = FIRST_DAMPING * curvature;

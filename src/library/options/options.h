@@ -29,7 +29,7 @@ X(SCALE, "scale", CHOICE(scale_name), BF_ANY, "standard", "how inputs and target
 X(LOG, "log", COLUMNS, BF_ANY, "none", "inputs and targets to take the logarithm of, with commas between") \
 X(L2, "l2", NUMBER(0, 1e150), BF_ANY, "chosen by auto, lm and kernel models; else 0", "the penalty on the squared weights") \
 X(SOLVER, "solver", CHOICE(solver_name), BF_NETWORK, "auto", "how a network is trained") \
-X(PRECISION, "precision", CHOICE(precision_name), BF_NETWORK, "chosen by auto; else double", "the arithmetic of sgd, adam or lbfgs; the model is always double") \
+X(PRECISION, "precision", CHOICE(precision_name), BF_NETWORK, "chosen by auto; else double", "training's arithmetic; the model is always double") \
 X(LEARNING_RATE, "learning-rate", NUMBER(1e-300, 1e300), BF_STOCHASTIC, "chosen", "the size of a step of sgd or adam") \
 X(SCHEDULE, "schedule", CHOICE(schedule_name), BF_STOCHASTIC, "constant for a named solver", "the rate stays, or falls linearly to 0") \
 X(MOMENTUM, "momentum", NUMBER(0, 0.999999), BF_MOMENTUM, "0", "the part of sgd's last step that carries over") \

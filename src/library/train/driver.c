@@ -22,7 +22,7 @@ typedef struct run {
     bendfit_model *model;
     bf_checkpoint *at;
     bf_stepper *stepper;
-    bf_single *single;        /* null in double precision */
+    bf_single *single;        /* null if the weights are trained as doubles */
     bf_objective *validation; /* may be null */
     const bf_rows *rows;
     bf_shuffle shuffle;
@@ -259,7 +259,9 @@ static void prepare_stepper(run *r, bf_pool *pool, bf_network_loss of)
                             recipe->rate, r->batch,       .alone = recipe->alone};
     if (recipe->solver->needs_residuals)
         training.residuals = bf_network_residuals(pool, of);
-    if (!recipe->single) {
+    if (training.residuals)
+        training.residuals->may_round = recipe->single;
+    if (!recipe->single || recipe->solver->needs_residuals) {
         r->stepper = bf_stepper_new(pool, &training, state);
         return;
     }

@@ -38,7 +38,7 @@ static bool leave_group_out(bf_error *error, double *inverse, int64_t n, bf_rang
         return false;
     for (int64_t i = 0; i < group.count; i++)
         bf_zero(corner + i * n + i + 1, group.count - i - 1);
-    bf_add_column_gram(group.count, n - group.first, (bf_operand){corner, n}, block);
+    bf_add_column_gram(group.count, n - group.first, (bf_operand){corner, n}, block, NULL);
     if (!bf_cholesky(group.count, block))
         return false;
     bf_solve_rows(group.count, block, false, outputs, theta + group.first, n);
