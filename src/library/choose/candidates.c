@@ -2,6 +2,7 @@
 
 #include "choose/even.h"
 #include "choose/policy.h"
+#include "model/scaling.h"
 
 /* The rows that a candidate is for. */
 typedef enum suits { ANY_ROWS, EXACT_ROWS, NOISY_ROWS } suits;
@@ -86,6 +87,14 @@ static void add_effort(double effort, bool exact, bf_recipe *recipe)
         recipe->epochs = llround((double)recipe->epochs * pow(effort, EPOCHS_PER_EFFORT));
 }
 
+/* Unscaled values may need more digits than a float has, whatever the noise. */
+static bool single_is_enough(const bf_guard *guard)
+{
+    const bf_folds *folds = guard->folds;
+    return !guard->rival->exact && guard->rival->loss > SINGLE_PRECISION_ERROR * folds->variance &&
+           bf_integer(folds->fit->options, BF_OPT_SCALE, BF_SCALE_STANDARD) != BF_SCALE_NONE;
+}
+
 static bf_recipe recipe_in_row(const bf_guard *guard, const row *r, double rows)
 {
     const bf_fit *fit = guard->folds->fit;
@@ -95,6 +104,7 @@ static bf_recipe recipe_in_row(const bf_guard *guard, const row *r, double rows)
     recipe.hidden = r->hidden;
     recipe.epochs = r->epochs * (momentum ? SGD_SLOWNESS : 1);
     recipe.falling = true;
+    recipe.single = single_is_enough(guard);
     recipe.focused = guard->rival->exact && recipe.solver->needs_residuals;
     add_effort(guard->folds->effort, guard->rival->exact, &recipe);
     if (recipe.solver->stochastic)

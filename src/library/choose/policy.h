@@ -178,6 +178,9 @@ enum {
 static const double WIDTH_PER_EFFORT = 0.2, EPOCHS_PER_EFFORT = 0.3;
 /* If the rival's error is below this, the candidates for noisy rows have no chance. */
 static const double TOO_LITTLE_NOISE = 1e-4;
+/* Above this error of the rival's, noise hides the rounding of single precision, which is faster.
+ */
+static const double SINGLE_PRECISION_ERROR = 0.01;
 /* Rates fall by these factors where steps add up: in unbounded units, and over several layers. */
 static const double UNBOUNDED_RATE = 0.25, DEEP_RATE = 1.0 / 6;
 

@@ -38,6 +38,9 @@ bf_refit bf_plan_refit(const bf_race *race, const bf_shares *shares)
     bool solved = plan.recipe.epochs == 0 && (alone || unseen_rows);
     plan.longer =
         !solved && (folds->part < 1 || (alone && bf_wants_more_steps(race, shares->leader)));
+    /* The race has shown less noise than the rival did. */
+    if (!bf_is_set(fit->options, BF_OPT_PRECISION) && bf_wants_more_steps(race, shares->leader))
+        plan.recipe.single = false;
     if (folds->members || solved)
         plan.count = bf_max(1, folds->members);
     else if (plan.longer)
