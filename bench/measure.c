@@ -4,7 +4,8 @@
 #include "bench.h"
 #include "terminal/statistics.h"
 
-enum { REPEATS = 7, CHECKED_ROWS = 600 };
+/* The check takes a few batches and a short one, and more than a block of one-row batches. */
+enum { REPEATS = 7, CHECKED_ROWS = 600, BLOCK_ROWS = 17 };
 
 /* Does `amount` of some work, and returns the seconds for one row. */
 typedef double timer(const workload *w, int64_t amount);
@@ -113,7 +114,7 @@ static void require_same(const double *ours, const double *naive, int64_t count,
 static void check_same_weights(const workload *w)
 {
     reference_data data = w->plain;
-    data.rows = MIN(data.rows, MIN(3 * w->batch + 1, CHECKED_ROWS));
+    data.rows = MIN(data.rows, MIN(3 * w->batch + BLOCK_ROWS, CHECKED_ROWS));
     bool adam = strcmp(w->solver, "adam") == 0;
     workload_reset(w);
     reference_train(w->naive, &data, &(reference_training){adam, rate_of(w), 0, 0, w->batch, 2});

@@ -39,7 +39,8 @@ void bf_crew_dismiss(bf_crew *crew);
 /* A null crew is the calling thread alone. */
 int bf_crew_size(const bf_crew *crew);
 
-/* Runs task for each index below count, and returns when all are done. */
+/* Runs task for each index below count, and returns when all are done. The first index that a seat
+ * gets is its own number. */
 void bf_crew_each(bf_crew *crew, int64_t count, bf_task *task, void *argument);
 
 /* The same for long tasks: the calling thread calls `idle` while it waits for the others. */

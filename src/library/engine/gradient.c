@@ -99,12 +99,13 @@ static void run_part(void *argument, int64_t part, int seat)
     bf_range rows = bf_part(r->batch.count, r->parts, part);
     int64_t tiles = bf_divide_up(rows.count, self->tile_rows), first = r->batch.first + rows.first;
     int64_t size = self->objective.size;
+    bool transpose = sums && rows.count > 1 && part == seat; /* the seat's first part */
     double loss = 0;
     if (tiles == 0 && sums)
         bf_zero(sums, size);
     for (int64_t t = 0; t < tiles; t++) {
         tile_work work = {bf_part(rows.count, tiles, t), 0,    (bf_real)(1 / r->batch.divisor),
-                          t % TILES_IN_SUM > 0,          sums, sums && t == 0 && rows.count > 1};
+                          t % TILES_IN_SUM > 0,          sums, transpose && t == 0};
         bool last = t + 1 == tiles;
         work.rows.first += first;
         work.next = last ? first + r->batch.count : work.rows.first + work.rows.count;
