@@ -25,7 +25,7 @@ typedef enum bendfit_status {
     BENDFIT_OK = 0,
     BENDFIT_ERROR_ARGUMENT = 1,  /* a null pointer, a wrong size or stride, an unsuitable model */
     BENDFIT_ERROR_OPTION = 2,    /* an unknown name, a bad value, an option the fit cannot use */
-    BENDFIT_ERROR_DATA = 3,      /* NaN, infinity, too few rows */
+    BENDFIT_ERROR_DATA = 3,      /* NaN, infinity, too few rows, a bound out of reach */
     BENDFIT_ERROR_MEMORY = 4,    /* no memory, or a size past a limit */
     BENDFIT_ERROR_DIVERGED = 5,  /* training blew up */
     BENDFIT_ERROR_FILE = 6,      /* the system refused a read or a write */
@@ -137,6 +137,18 @@ bendfit_status bendfit_fit(bendfit_context *context, const bendfit_data *data,
                            bendfit_model **model);
 bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *data,
                                 const bendfit_model *start, bendfit_model **model);
+
+/* Known derivatives of the targets: a row for each row of the data, in bendfit_jacobian's order.
+ * NaN stands for one that is not known. The names, for messages, may be null. */
+typedef struct bendfit_derivatives {
+    bendfit_matrix values;
+    const char *const *names;
+} bendfit_derivatives;
+
+/* Either of those fits, to the derivatives as well. They and `start` may be null. */
+bendfit_status bendfit_fit_with_derivatives(bendfit_context *context, const bendfit_data *data,
+                                            const bendfit_derivatives *derivatives,
+                                            const bendfit_model *start, bendfit_model **model);
 
 /* A network without scaling, shaped by the options "hidden" and "activation". Null parameters
  * stand for zeros. */

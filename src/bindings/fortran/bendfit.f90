@@ -31,6 +31,11 @@ module bendfit
     type(c_ptr) :: input_names = c_null_ptr, output_names = c_null_ptr
   end type
 
+  type, bind(c) :: known_derivatives
+    type(matrix) :: values
+    type(c_ptr) :: names = c_null_ptr
+  end type
+
   interface bendfit_free
     module procedure free_context, free_model
   end interface
@@ -70,9 +75,10 @@ module bendfit
       character(kind=c_char), intent(in) :: name(*)
       real(dp), value :: number
     end function
-    integer(c_int) function c_fit(context, data, model) bind(c, name='bendfit_fit')
+    integer(c_int) function c_fit(context, data, derivatives, start, model) &
+        bind(c, name='bendfit_fit_with_derivatives')
       import
-      type(c_ptr), value :: context
+      type(c_ptr), value :: context, derivatives, start
       type(dataset), intent(in) :: data
       type(c_ptr), intent(out) :: model
     end function
@@ -186,17 +192,26 @@ contains
     set_integer = set_real(context, name, real(number, dp))
   end function
 
-  integer function bendfit_fit(context, x, y, model, weights, groups)
+  ! The derivatives are laid out as bendfit_jacobian writes them; a NaN is one that is not known.
+  integer function bendfit_fit(context, x, y, model, weights, groups, derivatives)
     type(bendfit_context), intent(in) :: context
     real(dp), intent(in), contiguous, target :: x(:, :), y(..)
     type(bendfit_model), intent(out) :: model
     real(dp), intent(in), optional, target :: weights(size(x, 1))
     integer(c_int64_t), intent(in), optional, target :: groups(size(x, 1))
+    real(dp), intent(in), optional, contiguous, target :: derivatives(..)
     type(dataset) :: data
+    type(known_derivatives), target :: known
+    type(c_ptr) :: given
     data = dataset(view(x), view(y))
+    given = c_null_ptr
+    if (present(derivatives)) then
+      known = known_derivatives(view(derivatives))
+      given = c_loc(known)
+    end if
     if (present(weights) .and. size(x) > 0) data%weights = c_loc(weights)
     if (present(groups) .and. size(x) > 0) data%groups = c_loc(groups)
-    bendfit_fit = c_fit(context%handle, data, model%handle)
+    bendfit_fit = c_fit(context%handle, data, given, c_null_ptr, model%handle)
   end function
 
   integer function bendfit_predict(context, model, x, y)

@@ -159,9 +159,9 @@ static int look_for_signals(const bendfit_progress *progress, void *user)
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *options = NULL, *x = NULL, *y = NULL, *weights = NULL, *groups = NULL, *inputs = NULL,
-             *outputs = NULL;
-    if (!PyArg_ParseTuple(args, "O!OOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
-                          &inputs, &outputs))
+             *outputs = NULL, *slopes = NULL, *slope_names = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOOOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
+                          &inputs, &outputs, &slopes, &slope_names))
         return NULL;
     call c = {.context = shared, .next_check = SECONDS_BETWEEN_SIGNAL_CHECKS};
     bendfit_data data = {.x = borrow_input(&c, x)};
@@ -170,14 +170,18 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
     data.groups = borrow_per_row(&c, groups, data.x.rows);
     data.input_names = borrow_names(inputs, data.x.columns);
     data.output_names = borrow_names(outputs, data.y.columns);
+    bendfit_derivatives known = {.values = borrow_input(&c, slopes)};
+    known.names = borrow_names(slope_names, known.values.columns);
     bendfit_model *model = NULL;
     if (own_context(&c, options)) {
         bendfit_on_progress(c.context, look_for_signals, &c);
         release_gil(&c);
-        regain_gil(&c, bendfit_fit(c.context, &data, &model));
+        regain_gil(&c, bendfit_fit_with_derivatives(
+                           c.context, &data, slopes == Py_None ? NULL : &known, NULL, &model));
     }
     PyMem_Free((void *)data.input_names);
     PyMem_Free((void *)data.output_names);
+    PyMem_Free((void *)known.names);
     return finish(&c, wrap(model));
 }
 

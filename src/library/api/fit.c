@@ -18,21 +18,24 @@ static double fit_work(const bf_options *options, const bendfit_data *data,
 }
 
 static bendfit_status run_fit(bendfit_context *context, const bendfit_data *data,
-                              const bendfit_model *start, bendfit_model **model)
+                              const bendfit_derivatives *derivatives, const bendfit_model *start,
+                              bendfit_model **model)
 {
     if (!context)
         return bf_status(context);
-    bool valid = bf_ok(&context->error) && bf_check_data(context, data, start, true);
+    bool valid =
+        bf_ok(&context->error) && bf_check_data(context, data, start, true) &&
+        (!derivatives || bf_check_matrix(context, "the matrix of derivatives", &derivatives->values,
+                                         data->x.rows, data->x.columns * data->y.columns));
     BF_RUN(context, BF_ALL_PROCESSES, valid ? fit_work(&context->options, data, start) : 0,
-           *model = bf_fit_model(job, &context->options, data, start));
+           *model = bf_fit_model(job, &context->options, data, derivatives, start));
     return bf_status(context);
 }
 
 bendfit_status bendfit_fit(bendfit_context *context, const bendfit_data *data,
                            bendfit_model **model)
 {
-    bf_begin_making(context, model);
-    return run_fit(context, data, NULL, model);
+    return bendfit_fit_with_derivatives(context, data, NULL, NULL, model);
 }
 
 bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *data,
@@ -40,7 +43,15 @@ bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *da
 {
     if (bf_begin_making(context, model))
         bf_require(context, start, "the model to start from");
-    return run_fit(context, data, start, model);
+    return run_fit(context, data, NULL, start, model);
+}
+
+bendfit_status bendfit_fit_with_derivatives(bendfit_context *context, const bendfit_data *data,
+                                            const bendfit_derivatives *derivatives,
+                                            const bendfit_model *start, bendfit_model **model)
+{
+    bf_begin_making(context, model);
+    return run_fit(context, data, derivatives, start, model);
 }
 
 static bool check_parameters(bf_error *error, const bendfit_model *model, const double *parameters)

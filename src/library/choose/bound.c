@@ -65,6 +65,7 @@ bf_samples bf_weigh_by_bound(const bf_fit *fit, const bf_samples *lessons)
     const bf_samples *own = &fit->samples;
     bf_samples all =
         bf_samples_new(fit->pool, own->rows + lessons->rows, own->inputs, own->outputs, true);
+    bf_share_slopes(fit->pool, own, NULL, &all);
     double heaviest = 0;
     for (int64_t i = 0; all.values && i < all.rows; i++) {
         double *row = bf_cell(&all, i, 0), *weight = row + all.pitch - 1;

@@ -50,7 +50,7 @@ static bool too_many_parameters(const row *r, const bf_recipe *recipe, const bf_
                                 double rows)
 {
     return r->residuals_per_parameter * (double)bf_network_by(recipe, samples).parameters >
-           rows * (double)bf_trained_samples(samples)->outputs;
+           rows * bf_residuals_in_row(recipe, samples);
 }
 
 /* Narrows the network, and then shortens its training, until one member costs at most `limit`.

@@ -133,6 +133,7 @@ static bf_finalist student_against(const bf_race *race, const bf_finalist *best)
         bf_teach_student(&fit, guard)) {
         student = (bf_finalist){fit.model, bf_student_held_out(guard, fit.model),
                                 bf_swing(guard, fit.model, NULL)};
+        fit.model->report.derivatives = guard->rival->process.model->report.derivatives;
         fit.model->report.choice =
             "a network taught by a kernel model, which did best on held-out rows and between them";
     } else {

@@ -197,7 +197,8 @@ bf_look bf_take_a_look(const bf_fit *fit)
         return (bf_look){0};
     survey s = {fit, bf_draw_points(fit, &fit->split.train, BF_TUNING_ROWS),
                 .logarithms = bf_allocate(fit->pool, samples->pitch, sizeof *s.logarithms)};
-    s.task = (bf_tuning_task){&s.points, s.logarithms, automatic ? NAN : bf_named_ridge(fit)};
+    s.task =
+        (bf_tuning_task){&s.points, s.logarithms, .ridge = automatic ? NAN : bf_named_ridge(fit)};
     bf_look look = {.noises = bf_doubles(fit->pool, samples->outputs)};
     if (!bf_ok(fit->job->error) ||
         (automatic && bf_may_choose(options, BF_LINEAR) && on_a_plane(&s)))

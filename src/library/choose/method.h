@@ -6,4 +6,4 @@
 
 /* Null on an error. `start` is a network to continue from, or null. */
 bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const bendfit_data *data,
-                            const bendfit_model *start);
+                            const bendfit_derivatives *derivatives, const bendfit_model *start);

@@ -70,7 +70,8 @@ static void keep_if(bool better, bf_pair *kept, bf_pair *tried)
 /* Returns the largest size that was far from the bound, or 0. */
 static int64_t rise(bf_trials *trials, bf_pair *best)
 {
-    int64_t most = (int64_t)(trials->split.train.total * bf_residuals_in_row(&trials->samples));
+    int64_t most = (int64_t)(trials->split.train.total *
+                             ((double)trials->samples.outputs + trials->samples.known_slopes));
     int64_t size = bf_min(most, rough_size(&trials->samples)), missed = 0;
     for (int idle = 0;
          idle < BOUND_PATIENCE && best->excess > WITNESS_EXCESS && bf_may_try(trials);) {

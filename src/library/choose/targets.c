@@ -42,6 +42,7 @@ static bool narrow(const bf_fit *fit, kind *own, bf_fit *part)
     const bf_samples *all = &fit->samples;
     bf_samples *samples = &part->samples;
     *samples = bf_samples_like(part->pool, all, own->count);
+    bf_share_slopes(part->pool, all, own->targets, samples);
     bendfit_model *model = own->model = part->model =
         bf_model_new(fit->job->error, all->inputs, own->count, NULL, NULL);
     if (!bf_ok(fit->job->error))
@@ -75,7 +76,7 @@ static void choose_for(const bf_folds *whole, kind *own, double from, double to)
     folds.progress[1] = span[0] + (span[1] - span[0]) * to;
     bf_spend_until(&folds, "looking", 0);
     bf_points points = bf_draw_points(&part, &part.split.train, BF_TUNING_ROWS);
-    bf_tuning tuning = bf_tune(part.job, &pool, &(bf_tuning_task){&points, NULL, NAN}, NULL);
+    bf_tuning tuning = bf_tune(part.job, &pool, &(bf_tuning_task){&points, .ridge = NAN}, NULL);
     if (bf_ok(pool.error))
         bf_choose(&folds, &tuning);
 }
@@ -95,6 +96,7 @@ static void add_errors(bendfit_model *model, const kind *own)
 {
     const bendfit_model *part = own->model;
     double share = (double)own->count / (double)model->outputs;
+    model->report.derivatives += part->report.derivatives;
     model->report.validation_mse += share * part->report.validation_mse;
     model->report.linear_validation_mse += share * part->report.linear_validation_mse;
     if (part->report.between_levels_mse >= 0)
@@ -126,6 +128,7 @@ static void join(const bf_fit *fit, const kind *kinds, int count)
     model->history = noisiest->history;
     model->facts[BENDFIT_TRIALS] = noisiest->facts[BENDFIT_TRIALS];
     model->report.validation_mse = model->report.linear_validation_mse = 0;
+    model->report.derivatives = fit->derivatives ? 0 : NAN;
     model->report.between_levels_mse = NAN;
     model->report.choice = "a model for each level of noise";
     model->target_errors = bf_doubles(&model->pool, 3 * model->outputs);

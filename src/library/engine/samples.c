@@ -114,6 +114,25 @@ bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outpu
     return samples;
 }
 
+void bf_share_slopes(bf_pool *pool, const bf_samples *other, const int64_t *targets,
+                     bf_samples *samples)
+{
+    if (!other->slopes)
+        return;
+    samples->slopes = bf_doubles(pool, samples->rows * samples->outputs * samples->inputs);
+    samples->slope_weight = other->slope_weight;
+    int64_t known = 0;
+    for (int64_t i = 0; samples->slopes && i < samples->rows; i++)
+        for (int64_t k = 0; k < samples->outputs; k++)
+            for (int64_t j = 0; j < samples->inputs; j++) {
+                double slope =
+                    i < other->rows ? bf_slopes(other, i, targets ? targets[k] : k)[j] : NAN;
+                known += !isnan(bf_slopes(samples, i, k)[j] = slope);
+            }
+    samples->known_slopes = (double)known / (double)samples->rows;
+    samples->slopes = known ? samples->slopes : NULL;
+}
+
 void bf_drop_rows(bf_pool *pool, bf_samples *samples, const bool *dropped)
 {
     uint32_t *origin = bf_allocate(pool, samples->rows, sizeof *origin);

@@ -13,6 +13,9 @@ typedef struct bf_samples {
     double *values;
     const uint32_t *origin; /* each row's number in the user's data; null if none was dropped */
     const struct bf_components *components; /* may be null */
+    double *slopes; /* null, or rows x outputs x inputs derivatives; NaN where one is not known */
+    double known_slopes; /* in a row, on average */
+    double slope_weight; /* of a slope's square error in a network's loss, beside a value's */
 } bf_samples;
 
 /* A few targets from which the many can be mixed: y = scores x mixing, where the rows of `mixing`
@@ -28,12 +31,6 @@ static inline const bf_samples *bf_trained_samples(const bf_samples *samples)
     return samples->components && samples->components->samples.outputs < samples->outputs
                ? &samples->components->samples
                : samples;
-}
-
-/* How many numbers a row gives a network to fit. */
-static inline double bf_residuals_in_row(const bf_samples *samples)
-{
-    return (double)bf_trained_samples(samples)->outputs;
 }
 
 static inline int64_t bf_origin(const bf_samples *samples, int64_t row)
@@ -87,6 +84,12 @@ static inline double *bf_cell(const bf_samples *samples, int64_t row, int64_t co
     return samples->values + row * samples->pitch + bf_place_in_row(samples, column);
 }
 
+/* One target's derivatives in one row. */
+static inline double *bf_slopes(const bf_samples *samples, int64_t row, int64_t target)
+{
+    return samples->slopes + (row * samples->outputs + target) * samples->inputs;
+}
+
 static inline double bf_weight(const bf_samples *samples, const double *row)
 {
     return samples->weighted ? row[samples->pitch - 1] : 1;
@@ -109,6 +112,11 @@ bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t o
 
 /* The inputs and weights of other samples, with so many targets of 0. */
 bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs);
+
+/* Gives samples the slopes, if there are any, of these targets of others (null: of all). Further
+ * rows have none. */
+void bf_share_slopes(bf_pool *pool, const bf_samples *other, const int64_t *targets,
+                     bf_samples *samples);
 
 /* Copies and checks the data, takes the columns' logarithms, and drops the rows of weight 0. */
 bool bf_samples_read(const bf_job *job, bf_pool *pool, const bendfit_data *data,

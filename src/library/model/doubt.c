@@ -39,10 +39,11 @@ static void spread_out(const bf_centres *all, double *nearest, int64_t count, in
     }
 }
 
-bool bf_doubt_of(const bf_job *job, bf_pool *pool, const bf_core *kernel, double ridge,
-                 int64_t *chosen, bf_doubt *doubt)
+bool bf_doubt_of(const bf_job *job, bf_pool *pool, const bf_core *kernel, int64_t centres,
+                 double ridge, int64_t *chosen, bf_doubt *doubt)
 {
-    const bf_centres *all = kernel->data;
+    bf_centres first = *(const bf_centres *)kernel->data, *all = &first;
+    first.count = centres;
     int64_t count = bf_min(all->count, BF_DOUBT_CENTRES);
     bf_local_pool scratch = {.error = pool->error};
     double *nearest = bf_doubles(&scratch, all->count);

@@ -8,9 +8,9 @@
 
 enum { BF_DOUBT_CENTRES = 512 };
 
-/* Of a kernel core. `chosen` gets the numbers of the centres that it keeps. */
-bool bf_doubt_of(const bf_job *job, bf_pool *pool, const bf_core *kernel, double ridge,
-                 int64_t *chosen, bf_doubt *doubt);
+/* Of a kernel core's first `centres` centres. `chosen` gets the numbers of those that it keeps. */
+bool bf_doubt_of(const bf_job *job, bf_pool *pool, const bf_core *kernel, int64_t centres,
+                 double ridge, int64_t *chosen, bf_doubt *doubt);
 
 /* Writes the deviation at each row. */
 void bf_doubt_at(const bf_job *job, const bf_doubt *doubt, const bf_rows *rows, double *deviations);

@@ -75,8 +75,7 @@ static double warped(const bf_centres *centres, int64_t j, double u)
     return w.gain * (log(z) + (s - z) / fmax(1, 1 + w.bend));
 }
 
-/* dv / du or, for the second derivative, its own slope. */
-static double warp_slope(const bf_centres *centres, int64_t j, double u, bool second)
+double bf_warp_slope(const bf_centres *centres, int64_t j, double u, bool second)
 {
     if (!centres->warps)
         return !second;
@@ -168,7 +167,7 @@ static void find_sums(const bf_query *query)
         for (int64_t j = 0; j < core->inputs; j++)
             slopes[j] = (slopes[j] - v[i * core->inputs + j] * query->y[at]) /
                         (centres->bandwidth * centres->bandwidth) *
-                        warp_slope(centres, j, query->x[i * query->pitch + j], false);
+                        bf_warp_slope(centres, j, query->x[i * query->pitch + j], false);
     }
 }
 
@@ -219,9 +218,9 @@ static void add_hessians_of_sums(const bf_query *query, double *out)
                 first += terms[i] * precision * along_a;
                 second += terms[i] * precision * (along_a * along_b * precision - (a == b));
             }
-            *out += second * warp_slope(centres, a, query->x[a], false) *
-                        warp_slope(centres, b, query->x[b], false) +
-                    (a == b ? first * warp_slope(centres, a, query->x[a], true) : 0);
+            *out += second * bf_warp_slope(centres, a, query->x[a], false) *
+                        bf_warp_slope(centres, b, query->x[b], false) +
+                    (a == b ? first * bf_warp_slope(centres, a, query->x[a], true) : 0);
         }
     }
 }

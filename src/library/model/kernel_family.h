@@ -33,6 +33,9 @@ int64_t bf_kernel_sums(const bf_core *core);
 /* The weight of centre i in an output. */
 double bf_kernel_weight(const bf_core *core, int64_t i, int64_t output);
 
+/* Input j's dv / du or, for the second derivative, the slope of that. */
+double bf_warp_slope(const bf_centres *centres, int64_t j, double u, bool second);
+
 void bf_place_centre(const bf_centres *centres, int64_t i, const double *u);
 
 /* Writes v, and `pitch` values: each bump's height at u. */

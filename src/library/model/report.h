@@ -14,7 +14,8 @@
     NUMBER(validation_rows) NUMBER(validation_mse) NUMBER(between_levels_mse) \
     NUMBER(linear_validation_mse) NUMBER(worst_validation_error) \
     NUMBER(worst_validation_relative_error) NUMBER(between_rows_error) NUMBER(multiply_adds) \
-    NUMBER(derivatives) TEXT(validation) NUMBER(dead_units) NUMBER(saturated_units)
+    NUMBER(derivatives) NUMBER(wild_derivative_rows) TEXT(validation) NUMBER(dead_units) \
+    NUMBER(saturated_units)
 // clang-format on
 
 /* What does not apply is NaN, null or BF_RUNNING. The texts are for people alone. */

@@ -71,7 +71,7 @@ static bendfit_score score_fold(study *s)
                       .stage = "fitting"};
     bf_job job = *s->job;
     job.watch = &watch;
-    bendfit_model *model = bf_fit_model(&job, s->options, &train, NULL);
+    bendfit_model *model = bf_fit_model(&job, s->options, &train, NULL, NULL);
     bendfit_score score = {.seconds = bf_seconds() - watch.started};
     bendfit_errors errors;
     if (model && !bf_stopped(s->job) && bf_evaluate(&job, model, &held_out, &errors, NULL)) {

@@ -151,7 +151,7 @@ bendfit_model *bf_smooth(const bf_job *job, const bendfit_data *data, const bend
     bf_set_option(job->error, &options, BF_OPT_SOLVER, small ? "lm" : "lbfgs");
     bf_set_option(job->error, &options, BF_OPT_L2, "0");
     bendfit_data sample = bf_thinned(*data, SMOOTHING_ROWS);
-    bendfit_model *model = bf_fit_model(job, &options, &sample, start);
+    bendfit_model *model = bf_fit_model(job, &options, &sample, NULL, start);
     bendfit_model_free(start);
     bendfit_errors errors;
     if (model && bf_evaluate(job, model, data, &errors, NULL)) {

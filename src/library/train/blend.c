@@ -70,7 +70,7 @@ static void report_training(const bf_fit *fit, const bf_blend *blend)
         model->report.updates += (double)blend->members[m]->trained->checkpoint.updates;
     }
     const bf_member *leader = blend->members[heaviest];
-    bf_report_recipe(&model->report, &leader->recipe, leader->split->train.total);
+    bf_report_recipe(&model->report, &leader->recipe, &leader->split->train);
     model->report.members = (double)blend->count;
     model->report.epochs = (double)leader->trained->checkpoint.epochs;
     model->report.l2 = leader->outcome.l2;

@@ -3,8 +3,8 @@
 
 #include "train/fit.h"
 
-/* Gives the fit's samples components, if they have many targets and a few components hold all of
- * them but noise. False on an error. */
+/* Gives the fit's samples components, if they have many targets without derivatives, and a few
+ * components hold all of them but noise. False on an error. */
 bool bf_find_components(bf_fit *fit);
 
 /* Gives other samples with the same targets the same components, which may be null. */

@@ -2,6 +2,7 @@
 
 #include "base/matrix.h"
 #include "engine/slices.h"
+#include "engine/slope_loss.h"
 #include "model/network_family.h"
 #include "model/score.h"
 
@@ -260,9 +261,11 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
                               recipe->settings, &r->at->state,
                               .gradient = bf_doubles(pool, network->size + 1)};
     r->descent.pass = (double)r->rows->count * (double)bf_network_cost(network);
-    bf_penalise(pool, network, recipe->settings.l2, recipe->sparsity, &r->descent.problem);
     if (recipe->solver->needs_residuals)
         r->descent.problem.residuals = bf_network_residuals(pool, of);
+    if (bf_learns_slopes(recipe, r->rows->samples))
+        bf_add_slope_loss(pool, of, &r->descent.problem);
+    bf_penalise(pool, network, recipe->settings.l2, recipe->sparsity, &r->descent.problem);
     if ((held_out.rows = validation))
         r->validation = bf_network_problem(pool, held_out, 0).objective;
     if (!bf_ok(r->job->error))

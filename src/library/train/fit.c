@@ -2,7 +2,9 @@
 
 #include "base/matrix.h"
 #include "model/scaling.h"
+#include "train/agreement.h"
 #include "train/calibrate.h"
+#include "train/derivatives.h"
 #include "train/resume.h"
 #include "train/wild.h"
 
@@ -65,7 +67,8 @@ bool bf_scale_fit(bf_fit *fit)
     if (fit->start || fit->all.total != fit->split.train.total)
         bf_widen_ranges(fit->job, &fit->all, model->columns.each);
     bf_seal_columns(&model->columns);
-    return bf_scale_samples(fit->job, model->columns.each, &fit->samples);
+    return bf_scale_samples(fit->job, model->columns.each, &fit->samples) && bf_read_slopes(fit) &&
+           bf_check_agreement(fit);
 }
 
 /* A process sees too few of the rows to tell what is wild. */
@@ -138,7 +141,7 @@ bool bf_begin_fit(bf_fit *fit)
     if (!model)
         return false;
     record_options(model, fit->options);
-    if (!check_processes(fit) || !read_data(fit) || !hold_out(fit))
+    if (!check_processes(fit) || !bf_check_derivatives(fit) || !read_data(fit) || !hold_out(fit))
         return false;
     model->report.rows = fit->all.total;
     model->report.epochs = model->report.updates = 0;

@@ -9,8 +9,9 @@
 typedef struct bf_fit {
     const bf_job *job;
     const bf_options *options;
-    const bendfit_data *data;   /* null for a fit to samples that another fit has made */
-    const bendfit_model *start; /* a network to continue from, or null */
+    const bendfit_data *data; /* null for a fit to samples that another fit has made */
+    const bendfit_derivatives *derivatives; /* may be null */
+    const bendfit_model *start;             /* a network to continue from, or null */
     bf_pool *pool;
 
     bendfit_model *model; /* comes with its columns and link; the method gives it a core */
@@ -20,7 +21,7 @@ typedef struct bf_fit {
     bf_split split;   /* by the option "validation"; without it all rows train */
 } bf_fit;
 
-/* Reads and splits the rows: from the first five members, sets the others. */
+/* Reads and splits the rows: from the first six members, sets the others. */
 bool bf_begin_fit(bf_fit *fit);
 bool bf_scale_fit(bf_fit *fit);
 

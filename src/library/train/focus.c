@@ -62,8 +62,8 @@ bf_rows bf_add_hard_rows(const bf_job *job, bf_pool *pool, const bendfit_model *
 
 static int64_t first_rows(const bf_recipe *recipe, const bf_samples *samples)
 {
-    return bf_max(LEAST_ROWS, FIRST_RESIDUALS * bf_network_by(recipe, samples).parameters /
-                                  bf_trained_samples(samples)->outputs);
+    double residuals = FIRST_RESIDUALS * (double)bf_network_by(recipe, samples).parameters;
+    return bf_max(LEAST_ROWS, (int64_t)(residuals / bf_residuals_in_row(recipe, samples)));
 }
 
 double bf_focused_rows(const bf_recipe *recipe, const bf_samples *samples, double rows)

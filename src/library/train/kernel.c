@@ -27,7 +27,7 @@ bf_tuning bf_retune(const bf_fit *fit, const bf_rows *rows, const bf_tuning *tun
     bf_points points = bf_draw_points(fit, rows, BF_RETUNING_ROWS);
     if (!bf_ok(fit->job->error) || points.rows.count < BF_TUNING_ROWS * 5 / 4)
         return *tuning;
-    return bf_tune(fit->job, fit->pool, &(bf_tuning_task){&points, NULL, ridge}, tuning);
+    return bf_tune(fit->job, fit->pool, &(bf_tuning_task){&points, .ridge = ridge}, tuning);
 }
 
 typedef struct search {
@@ -42,7 +42,7 @@ static void try_ridge(const bf_job *job, void *argument, int64_t index)
 {
     search *s = argument;
     bf_kernel_recipe recipe = s->recipe;
-    recipe.ridge = pow(10, s->powers[index] / 2.0);
+    recipe.noise.own = pow(10, s->powers[index] / 2.0);
     bendfit_model *model = bf_model_like(job->error, s->fit->model);
     bf_predictions left_out = {
         s->points.rows,
@@ -118,7 +118,7 @@ static bool fit_subset(const bf_fit *fit, const bf_points *points, const bf_kern
     if (!bf_cholesky(n, factor))
         return bf_fail(fit->job->error, BENDFIT_ERROR_NUMERICAL, "the kernel matrix has no factor");
     for (int64_t at = 0; at < n * n; at++)
-        factor[at] *= sqrt(recipe->ridge * train->weight / train->total);
+        factor[at] *= sqrt(recipe->noise.own * train->weight / train->total);
     subset source = {fit, centres, factor};
     bf_least_squares problem = {.rows = train->count + n,
                                 .terms = n,
@@ -174,27 +174,27 @@ bool bf_fit_kernel(const bf_fit *fit, const bf_tuning *first)
     const bf_rows *train = &fit->split.train;
     bf_report *report = &fit->model->report;
     bf_kernel_recipe recipe = {bf_number(fit->options, BF_OPT_BANDWIDTH, 0),
-                               .ridge = bf_named_ridge(fit)};
+                               .noise.own = bf_named_ridge(fit)};
     bool tuned = recipe.bandwidth == 0;
     bf_tuning tuning = {0};
     if (tuned) {
         bf_begin_stage(fit->job, "tuning", 0.7);
-        tuning = bf_retune(fit, train, first, recipe.ridge);
+        tuning = bf_retune(fit, train, first, recipe.noise.own);
         report->tuning_rows = fmin(train->total, BF_RETUNING_ROWS);
     } else {
         report->bandwidth = recipe.bandwidth;
-        recipe.ridge = isnan(recipe.ridge) ? search_ridge(fit, &recipe) : recipe.ridge;
+        recipe.noise.own = isnan(recipe.noise.own) ? search_ridge(fit, &recipe) : recipe.noise.own;
     }
     bf_begin_stage(fit->job, "solving", 1);
     /* Leverages cannot leave a group out, and after a stop there is no time for all the rows. */
     bool direct = train->count <= BF_KERNEL_ROWS || tuning.exact || fit->places.grouped ||
-                  bf_stopped(fit->job);
+                  fit->samples.slopes || bf_stopped(fit->job);
     bf_points points = bf_draw_points(
         fit, train, direct && !bf_stopped(fit->job) ? BF_KERNEL_ROWS : SUBSET_CENTRES);
     if (!bf_ok(fit->job->error))
         return false;
     recipe = tuned ? bf_tuned_recipe(fit, &points, &tuning) : recipe;
-    report->l2 = recipe.ridge / ((double)fit->samples.outputs * train->total);
+    report->l2 = recipe.noise.own / ((double)fit->samples.outputs * train->total);
     if (!direct || !(tuned ? fit_tuned(fit, &points, &tuning) : fit_plain(fit, &points, &recipe))) {
         points = direct ? bf_draw_points(fit, train, SUBSET_CENTRES) : points;
         fit_subset(fit, &points, &recipe);

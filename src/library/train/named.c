@@ -47,7 +47,7 @@ bool bf_fit_recipe(const bf_fit *fit, const bf_recipe *recipe)
         return false;
     bf_outcome outcome = bf_train(fit->job, model, recipe, &split->train,
                                   split->held_out.total > 0 ? &split->held_out : NULL);
-    bf_report_recipe(&model->report, recipe, split->train.total);
+    bf_report_recipe(&model->report, recipe, &split->train);
     model->report.epochs = (double)model->checkpoint.epochs;
     model->report.updates = (double)model->checkpoint.updates;
     model->report.l2 = outcome.l2;
@@ -61,8 +61,7 @@ bool bf_fit_network(const bf_fit *fit)
     bf_recipe recipe = bf_plain_recipe(bf_named_solver(fit->options), fit->split.train.total);
     bf_obey_options(&recipe, fit->options);
     if (fit->start) {
-        recipe.hidden = bf_network_widths(bf_network_of(&fit->start->core));
-        recipe.activation = bf_network_of(&fit->start->core)->activation;
+        bf_shape_like(&recipe, bf_network_of(&fit->start->core));
         /* A safe rate must not count on weights that another solver left being small. */
         if (fit->start->checkpoint.solver != recipe.solver)
             recipe.start = BF_START_ROWS;

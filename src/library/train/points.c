@@ -77,16 +77,3 @@ int64_t bf_group_end(const bf_points *points, int64_t first)
         end++;
     return end;
 }
-
-void bf_add_noise(const bf_points *points, double own, double shared, double *matrix)
-{
-    int64_t n = points->rows.count;
-    for (int64_t first = 0, end = 0; first < n; first = end) {
-        end = bf_group_end(points, first);
-        for (int64_t i = first; i < end; i++) {
-            for (int64_t j = first; j <= i; j++)
-                matrix[i * n + j] += shared;
-            matrix[i * n + i] += own / points->weights[i];
-        }
-    }
-}

@@ -16,7 +16,3 @@ bf_points bf_draw_points(const bf_fit *fit, const bf_rows *rows, int64_t most);
 
 /* Where the group that begins at point `first` ends. */
 int64_t bf_group_end(const bf_points *points, int64_t first);
-
-/* Adds each point's own noise to a kernel matrix's lower triangle, and that which a group shares.
- */
-void bf_add_noise(const bf_points *points, double own, double shared, double *matrix);

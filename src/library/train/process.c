@@ -7,14 +7,19 @@
 #include "linalg/triangle.h"
 #include "model/doubt.h"
 #include "train/calibrate.h"
+#include "train/lessons.h"
 
 bf_kernel_recipe bf_tuned_recipe(const bf_fit *fit, const bf_points *points,
                                  const bf_tuning *tuning)
 {
-    bf_warp *warps = bf_allocate(fit->pool, fit->samples.inputs, sizeof *warps);
-    for (int64_t j = 0; warps && j < fit->samples.inputs; j++)
+    int64_t inputs = fit->samples.inputs;
+    bf_warp *warps = bf_allocate(fit->pool, inputs, sizeof *warps);
+    for (int64_t j = 0; warps && j < inputs; j++)
         warps[j] = bf_tuned_warp(points, tuning, j);
-    return (bf_kernel_recipe){1, warps, tuning->ridge, tuning->shared};
+    double *slopes = fit->samples.slopes ? bf_doubles(fit->pool, inputs) : NULL;
+    for (int64_t j = 0; slopes && j < inputs; j++)
+        slopes[j] = BF_LEAST_SLOPE_RIDGE + exp(tuning->vector[bf_slope_ridge_at(inputs, j)]);
+    return (bf_kernel_recipe){1, warps, {tuning->ridge, tuning->shared, slopes}};
 }
 
 const bf_centres *bf_place_centres(bendfit_model *model, const bf_points *points,
@@ -79,7 +84,8 @@ static bool solve_targets(const bf_job *job, bendfit_model *model, const bf_poin
     if (!v)
         return false;
     bf_kernel_matrix(job->kernels, centres, v, matrix);
-    bf_add_noise(points, recipe->ridge, recipe->shared, matrix);
+    bf_fill_covariance(&(bf_conditions){points, .count = n}, centres, matrix, recipe->noise,
+                       matrix);
     bf_meter meter = {.job = job, .total = pow((double)n, 3) / 3};
     if (!bf_factorise_triangle(&meter, &(bf_triangle){matrix, n, n, n}))
         return false;
@@ -137,10 +143,31 @@ static bool solve_components(const bf_job *job, bendfit_model *model, const bf_p
     return solved && bf_ok(job->error);
 }
 
+/* The model keeps its plain form, and learns the process's values at the points and beside them. */
+static bool solve_with_slopes(const bf_job *job, bendfit_model *model, const bf_points *points,
+                              const bf_kernel_recipe *recipe, double *left_out)
+{
+    bf_local_pool pool = {.error = job->error};
+    const bf_centres *centres = bf_place_centres(model, points, recipe, 0);
+    bf_lessons lessons;
+    if (!centres ||
+        !bf_learn_slopes(job, &pool, points, centres, recipe->noise, left_out, &lessons))
+        return false;
+    model->report.derivatives = (double)lessons.slopes;
+    bf_kernel_recipe exact = {recipe->bandwidth, NULL, {.own = BF_LEAST_RIDGE}};
+    while (!solve_targets(job, model, &lessons.points, &exact, NULL))
+        if (!bf_ok(job->error) || bf_stopped(job) || (exact.noise.own *= 10) > 1)
+            return false;
+    ((bf_centres *)model->core.data)->warps = centres->warps;
+    return true;
+}
+
 bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *points,
                      const bf_kernel_recipe *recipe, double *left_out)
 {
     const bf_components *components = points->rows.samples->components;
+    if (recipe->noise.slopes && points->rows.count < BF_MOST_CONDITIONS && !bf_stopped(job))
+        return solve_with_slopes(job, model, points, recipe, left_out);
     /* With so few points, the mixing would be as large as what it saves. */
     return components && points->rows.count > components->samples.outputs
                ? solve_components(job, model, points, recipe, left_out)
@@ -148,7 +175,7 @@ bool bf_solve_kernel(const bf_job *job, bendfit_model *model, const bf_points *p
 }
 
 /* The amplitude that fits the held-out errors. They can flatter a tuning that saw them, so it is at
- * least the likelihood's own wherever the doubt has every centre. */
+ * least the likelihood's own wherever the doubt has all that the process was told. */
 static void find_amplitudes(const bf_points *points, const bf_process *p)
 {
     const bf_rows *rows = &p->held_out.rows;
@@ -161,7 +188,7 @@ static void find_amplitudes(const bf_points *points, const bf_process *p)
                          bf_targets(rows->samples, bf_row(rows, i))[k]) /
                             p->doubts[i],
                         2);
-        for (int64_t i = 0; n <= BF_DOUBT_CENTRES && i < n; i++)
+        for (int64_t i = 0; n <= BF_DOUBT_CENTRES && !rows->samples->slopes && i < n; i++)
             believed += bf_kernel_weight(&p->model->core, i, k) *
                         bf_targets(rows->samples, bf_row(&points->rows, i))[k];
         p->amplitudes[k] = fmax(seen / rows->weight, believed / (double)n);
@@ -185,13 +212,16 @@ bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *po
            !bf_solve_kernel(job, model, points, &recipe, leave_out ? values : NULL)) {
         if (bf_stopped(job))
             return false;
-        if (!((recipe.ridge *= 10) <= 1e6))
+        for (int64_t j = 0; recipe.noise.slopes && j < model->inputs; j++)
+            recipe.noise.slopes[j] *= 10;
+        if (!((recipe.noise.own *= 10) <= 1e6))
             bf_fail(job->error, BENDFIT_ERROR_NUMERICAL, "the kernel matrix has no factor");
     }
     int64_t chosen[BF_DOUBT_CENTRES];
     bf_local_pool pool = {.error = job->error};
-    if (!bf_ok(job->error) || !bf_doubt_of(job, &model->pool, &model->core,
-                                           recipe.ridge + recipe.shared, chosen, &process->doubt))
+    if (!bf_ok(job->error) ||
+        !bf_doubt_of(job, &model->pool, &model->core, points->rows.count,
+                     recipe.noise.own + recipe.noise.shared, chosen, &process->doubt))
         return false;
     const double *predicted = bf_predict_rows(job, &pool, model, others).values;
     if (!bf_ok(job->error))
@@ -207,7 +237,7 @@ bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *po
         bf_doubt_left_out(job->error, &process->doubt, chosen, process->doubts);
     find_amplitudes(points, process);
     model->report.solver = "cholesky";
-    model->report.l2 = recipe.ridge / ((double)outputs * fit->split.train.total);
+    model->report.l2 = recipe.noise.own / ((double)outputs * fit->split.train.total);
     return bf_ok(job->error);
 }
 

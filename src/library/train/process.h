@@ -9,10 +9,10 @@ enum { BF_QUICK_POINTS = 1024 };
 typedef struct bf_kernel_recipe {
     double bandwidth;
     const bf_warp *warps;
-    double ridge, shared; /* as in a tuning */
+    bf_noise noise;
 } bf_kernel_recipe;
 
-/* Its warps belong to the fit's pool. */
+/* Its arrays belong to the fit's pool. */
 bf_kernel_recipe bf_tuned_recipe(const bf_fit *fit, const bf_points *points,
                                  const bf_tuning *tuning);
 

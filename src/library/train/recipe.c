@@ -71,13 +71,37 @@ void bf_complete_recipe(bf_recipe *recipe, double rows)
         recipe->epochs = recipe->solver->steps;
 }
 
-void bf_report_recipe(bf_report *report, const bf_recipe *recipe, double rows)
+void bf_shape_like(bf_recipe *recipe, const bf_network *network)
+{
+    recipe->hidden = bf_network_widths(network);
+    recipe->activation = network->activation;
+}
+
+const char *bf_slope_obstacle(const bf_recipe *recipe)
+{
+    if (recipe->solver->stochastic)
+        return "by sgd or adam";
+    if (recipe->hidden.depth > 1)
+        return "by several hidden layers";
+    return bf_best_kernels()->activations[recipe->activation].curvature ? NULL
+                                                                        : "by units with kinks";
+}
+
+double bf_residuals_in_row(const bf_recipe *recipe, const bf_samples *samples)
+{
+    return (double)bf_trained_samples(samples)->outputs +
+           (bf_learns_slopes(recipe, samples) ? samples->known_slopes : 0);
+}
+
+void bf_report_recipe(bf_report *report, const bf_recipe *recipe, const bf_rows *rows)
 {
     report->solver = recipe->solver->name;
     if (recipe->solver->stochastic) {
         report->learning_rate = recipe->rate;
-        report->batch_size = recipe->batch ? fmin(rows, (double)recipe->batch) : rows;
+        report->batch_size = recipe->batch ? fmin(rows->total, (double)recipe->batch) : rows->total;
     }
+    if (bf_learns_slopes(recipe, rows->samples) && recipe->epochs > 0)
+        report->derivatives = round(rows->samples->known_slopes * (double)rows->samples->rows);
 }
 
 bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples)
@@ -93,9 +117,11 @@ double bf_recipe_work(const bf_recipe *recipe, const bf_samples *samples, double
 {
     samples = bf_trained_samples(samples);
     bf_network network = bf_network_by(recipe, samples);
-    bf_problem_size problem = {
-        (double)network.size, (double)network.parameters, rows * (double)samples->outputs,
-        rows * (double)bf_network_cost(&network), updates_in_epoch(recipe, rows)};
+    double passes = bf_learns_slopes(recipe, samples) ? 2 + 2 * (double)samples->outputs : 1;
+    bf_problem_size problem = {(double)network.size, (double)network.parameters,
+                               rows * bf_residuals_in_row(recipe, samples),
+                               passes * rows * (double)bf_network_cost(&network),
+                               updates_in_epoch(recipe, rows)};
     double units = (double)recipe->hidden.units[recipe->hidden.depth - 1];
     double solve = recipe->start >= BF_START_SOLVED
                        ? units * (units * (2.5 * rows + 6 * units) +

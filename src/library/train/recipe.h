@@ -31,7 +31,21 @@ void bf_obey_options(bf_recipe *recipe, const bf_options *options);
 /* Chooses what depends on the other parts: a steepness or rate of 0, and epochs below 0. */
 void bf_complete_recipe(bf_recipe *recipe, double rows);
 
-void bf_report_recipe(bf_report *report, const bf_recipe *recipe, double rows);
+/* Gives the recipe this network's widths and activation. */
+void bf_shape_like(bf_recipe *recipe, const bf_network *network);
+
+/* Why its training cannot take in derivatives, as in "cannot be learnt ..."; null if it can. */
+const char *bf_slope_obstacle(const bf_recipe *recipe);
+
+static inline bool bf_learns_slopes(const bf_recipe *recipe, const bf_samples *samples)
+{
+    return samples->slopes && !bf_slope_obstacle(recipe);
+}
+
+/* How many numbers a row gives it to fit, on average. */
+double bf_residuals_in_row(const bf_recipe *recipe, const bf_samples *samples);
+
+void bf_report_recipe(bf_report *report, const bf_recipe *recipe, const bf_rows *rows);
 
 /* Of size 0 if it is past the limits, which training will report. */
 bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples);

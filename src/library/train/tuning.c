@@ -32,6 +32,9 @@ static void scan(bf_likelihood *self, bool exact, double *vector)
                          log(ldexp(1.4 * sqrt((double)inputs), -(trial % LENGTHS)))};
         const double *chosen = trial < count ? own : best;
         vector[BF_RIDGE_AT] = vector[BF_SHARED_AT] = chosen[0];
+        for (int64_t at = bf_slope_ridge_at(inputs, 0);
+             at < bf_tuned_count(self->task->points->rows.samples); at++)
+            vector[at] = chosen[0];
         for (int64_t j = 0; j < inputs; j++)
             vector[bf_length_at(j)] = fmax(chosen[1], self->least_lengths[j]);
         if (trial == count || bf_stopped(self->objective.job))
@@ -80,7 +83,7 @@ static void tune_one(const bf_job *job, void *argument, int64_t index)
     bf_likelihood self;
     if (!bf_likelihood_new(job, &pool, r->task, TUNED_TARGETS, &self))
         return;
-    self.most_ridge = index == 1 ? EXACT_RIDGE : 1e4;
+    self.most_ridge = index == 1 ? EXACT_RIDGE : BF_MOST_RIDGE;
     if (r->earlier)
         bf_copy(result->vector, r->earlier->vector, self.objective.size);
     else
@@ -91,16 +94,17 @@ static void tune_one(const bf_job *job, void *argument, int64_t index)
     descend(&self, &pool, r->earlier ? LATER_EVALUATIONS : EVALUATIONS, result->vector);
     result->cost =
         self.objective.evaluate(&self.objective, result->vector, self.objective.all, NULL).total;
-    result->ridge = self.ridge;
-    result->shared = self.shared;
+    result->ridge = self.noise.own;
+    result->shared = self.noise.shared;
     for (int64_t k = 0; k < self.targets; k++)
-        result->noise = fmax(result->noise, sqrt((self.ridge + self.shared) * self.amplitudes[k]));
+        result->noise =
+            fmax(result->noise, sqrt((result->ridge + result->shared) * self.amplitudes[k]));
 }
 
 bf_tuning bf_tune(const bf_job *job, bf_pool *pool, const bf_tuning_task *task,
                   const bf_tuning *earlier)
 {
-    int64_t size = bf_padded(bf_length_at(task->points->rows.samples->inputs));
+    int64_t size = bf_padded(bf_tuned_count(task->points->rows.samples));
     run r = {
         task,
         earlier,
@@ -121,6 +125,7 @@ void bf_judge_targets(const bf_job *job, const bf_tuning_task *task, const bf_tu
 {
     bf_local_pool pool = {.error = job->error};
     bf_tuning_task fixed = *task;
+    fixed.values_only = true;
     bf_likelihood self;
     if (!bf_ok(job->error) || !bf_likelihood_new(job, &pool, &fixed, INT64_MAX, &self))
         return;
@@ -134,7 +139,7 @@ void bf_judge_targets(const bf_job *job, const bf_tuning_task *task, const bf_tu
         for (int64_t k = 0; solved && k < self.targets; k++)
             if (power == 2 || self.costs[k] < costs[k]) {
                 costs[k] = self.costs[k];
-                noises[k] = sqrt(self.ridge * self.amplitudes[k]);
+                noises[k] = sqrt(self.noise.own * self.amplitudes[k]);
             }
     }
 }

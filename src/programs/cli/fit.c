@@ -8,7 +8,7 @@ static dataset *read_resumed(const arguments *args, const bendfit_model *start)
     const column_flags *c = &args->columns;
     dataset *set = read_for_model(args, start, args->operands[0]);
     if (c->targets || c->inputs || c->ignored || c->categories || c->logarithms || c->weight ||
-        c->group || c->lags) {
+        c->group || c->derivatives || c->lags) {
         /* The first command may be repeated as it was, with --resume added. */
         g_autoptr(plan) asked = plan_choose(&set->table->dialect, c, &fatal);
         if (!plan_agrees(asked, set->plan))
@@ -50,8 +50,8 @@ static void run(const arguments *args)
     g_autoptr(bendfit_model) model = NULL;
     progress_attach(context);
     double started = seconds_now();
-    check(context, start ? bendfit_fit_from(context, data, start, &model)
-                         : bendfit_fit(context, data, &model));
+    const bendfit_derivatives *derivatives = set->derivatives.names ? &set->derivatives : NULL;
+    check(context, bendfit_fit_with_derivatives(context, data, derivatives, start, &model));
     double seconds = seconds_now() - started;
     bendfit_on_progress(context, NULL, NULL); /* a stop must not cut the report short */
     check(context, bendfit_diagnose(context, model, data));
@@ -75,5 +75,5 @@ const command fit_command = {"fit",
                              "houses.csv --target price -o model.json",
                              flags,
                              run,
-                             TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | VERBOSE_FLAG | JSON_FLAG |
-                                 PLOT_FLAG};
+                             TABLE_FLAGS | COLUMN_FLAGS | DERIVATIVES_FLAG | FIT_FLAGS |
+                                 VERBOSE_FLAG | JSON_FLAG | PLOT_FLAG};

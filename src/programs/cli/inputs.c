@@ -45,7 +45,7 @@ dataset *read_for_fit(const arguments *args, const char *path)
 dataset *read_by_plan(const arguments *args, plan *p, const char *path)
 {
     table *t = table_open(path, &args->table, &fatal);
-    plan_bind(p, &t->dialect, TIME, &fatal);
+    plan_bind(p, &t->dialect, DERIVATIVE, &fatal);
     return load(t, p);
 }
 

@@ -66,6 +66,44 @@ static void say_allowance(const arguments *args, const bendfit_model *model)
             lone ? "; on the levels it is " : "", lone ? rest : "");
 }
 
+static void say_derivatives(const arguments *args, const bendfit_model *model)
+{
+    double used = bendfit_report_number(model, "derivatives"),
+           wild = bendfit_report_number(model, "wild_derivative_rows");
+    if (used > 0)
+        say(args, "Learnt from %.0f derivative%s too.", used, plural((int64_t)used));
+    if (used == 0)
+        say(args, "This model has learnt from none of the derivatives.");
+    if (wild > 0)
+        say(args,
+            "Set aside the derivatives in %.0f row%s, where one lies far from the rest of its "
+            "column.",
+            wild, plural((int64_t)wild));
+}
+
+/* For a model that was fitted within --max-error. */
+static void say_worst_error(const arguments *args, const bendfit_model *model)
+{
+    g_autoptr(json_t) options = facts_of(model, BENDFIT_OPTIONS);
+    const char *bound = json_string_value(json_object_get(options, "max-error"));
+    double work = bendfit_report_number(model, "multiply_adds"),
+           between = bendfit_report_number(model, "between_rows_error");
+    if (!bound || isnan(work))
+        return;
+    const char *unit = strchr(bound, '%') ? "%" : "";
+    double factor = *unit ? 100 : 1;
+    g_autofree char *worst =
+        plain_number(factor * bendfit_report_number(model, *unit ? "worst_validation_relative_error"
+                                                                 : "worst_validation_error"),
+                     2);
+    g_autofree char *open = plain_number(factor * between, 2);
+    say(args, "The worst held-out error is %s%s, within %s. A call takes %.0f multiply-adds.",
+        worst, unit, bound, work);
+    if (between > 0)
+        say(args, "In a few places between the rows, they leave the target open by up to %s%s.",
+            open, unit);
+}
+
 static void say_coefficients(const arguments *args, bendfit_context *context,
                              const bendfit_model *model)
 {
@@ -89,6 +127,8 @@ static void say_coefficients(const arguments *args, bendfit_context *context,
 void say_what_was_learnt(const arguments *args, bendfit_context *context,
                          const bendfit_model *model)
 {
+    say_worst_error(args, model);
+    say_derivatives(args, model);
     say_allowance(args, model);
     say_logarithms(args, model);
     if (bendfit_model_shape(model).basis && !args->verbose)

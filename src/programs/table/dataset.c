@@ -113,7 +113,8 @@ static int64_t compact(dataset *d, plan *p, double *values, GError **error)
     for (int64_t row = 0, line = 0; row < d->rows.count; row++) {
         bool whole = true;
         for (unsigned i = 0; i < kept_width; i++)
-            whole &= !isnan(values[kept * kept_width + i] = values[row * width + source[i]]);
+            whole &= !isnan(values[kept * kept_width + i] = values[row * width + source[i]]) ||
+                     field_at(p, i)->role == DERIVATIVE;
         kept += whole;
         line = line_after(&d->rows.lines, line);
         if (!whole)
@@ -220,6 +221,8 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
     if (expanded)
         d->data.x = bendfit_rows(expanded, rows, columns);
     take_extras(d, p, values, error);
+    if (plan_count(p, DERIVATIVE) > 0 && !*error)
+        take_derivatives(d, values, names, error);
     return !*error;
 }
 

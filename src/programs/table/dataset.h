@@ -5,6 +5,7 @@
 
 typedef struct dataset {
     bendfit_data data;
+    bendfit_derivatives derivatives; /* has no names if the table has none */
     table *table;
     plan *plan;
     row_store rows;
@@ -20,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset, dataset_free)
 
 /* Gives this row of the data the weight 0. */
 void dataset_set_aside(dataset *d, int64_t row);
+
+/* derivatives.c: sets the derivatives from the rows' values, for inputs with these names. */
+bool take_derivatives(dataset *d, const double *values, char **inputs, GError **error);
 
 /* announce.c: says briefly what was read and what was left out. */
 void dataset_announce(const dataset *d);

@@ -43,7 +43,7 @@ field *plan_add(plan *p, const char *name, field_role role, int index)
     while (place > 0 && field_at(p, place - 1)->role > role)
         place--;
     g_ptr_array_insert(p->fields, (int)place, f);
-    if (role >= GROUP)
+    if (role >= GROUP && role <= TIME)
         field_use_words(f);
     return f;
 }
@@ -130,7 +130,8 @@ static bool bind_by_name(plan *p, const dialect *d, field_role last, GError **er
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
         f->index = f->role > last ? -1 : dialect_find(d, f->name, error);
-        if (f->role <= last && f->index < 0 && f->role != GROUP && f->role != WEIGHT)
+        if (f->role <= last && f->index < 0 && f->role != GROUP && f->role != WEIGHT &&
+            f->role != DERIVATIVE)
             return fail(error, "%s has no column \"%s\", which the model needs", d->name, f->name);
     }
     return !*error;
@@ -183,7 +184,7 @@ bool plan_read_row(const plan *p, table *t, double *values, GError **error)
         if (!(f->words ? read_word(f, t, &values[i], error)
                        : table_number(t, f->index, &values[i], error)))
             return false;
-        f->missing += isnan(values[i]);
+        f->missing += isnan(values[i]) && f->role != DERIVATIVE;
         if (f->logarithm && values[i] <= 0)
             return table_fail(t, f->index, error, "%g has no logarithm", values[i]);
         if (f->role == WEIGHT && values[i] < 0)

@@ -6,7 +6,7 @@
 
 enum { MAX_CATEGORIES = 1000 };
 
-typedef enum field_role { INPUT, TARGET, WEIGHT, GROUP, DATE, TIME, ROLES } field_role;
+typedef enum field_role { INPUT, TARGET, WEIGHT, GROUP, DATE, TIME, DERIVATIVE, ROLES } field_role;
 
 typedef struct field {
     char *name;

@@ -11,7 +11,8 @@ enum {
     CATEGORY = 8,
     LOGARITHM = 16,
     WEIGHING = 32,
-    GROUPING = 64
+    GROUPING = 64,
+    DERIVED = 128
 };
 enum { MAX_LAGS = 10000 };
 
@@ -73,6 +74,15 @@ static bool add_input(plan *p, const dialect *d, int index, int marks, GError **
     return true;
 }
 
+static bool add_derivative(plan *p, const dialect *d, int index, int marks, GError **error)
+{
+    const table_column *c = &d->columns[index];
+    if (marks != DERIVED)
+        return misuse(error, "the derivative \"%s\" cannot have another role too", c->name);
+    plan_add(p, c->name, DERIVATIVE, index);
+    return true;
+}
+
 static void add_other(plan *p, const dialect *d, int index, int marks, const column_flags *flags,
                       GError **error)
 {
@@ -83,7 +93,7 @@ static void add_other(plan *p, const dialect *d, int index, int marks, const col
         plan_add(p, c->name, WEIGHT, index);
     if (marks & GROUPING)
         plan_add(p, c->name, GROUP, index);
-    if (marks & (TARGETED | IGNORED | WANTED | WEIGHING | GROUPING))
+    if (marks & (TARGETED | IGNORED | WANTED | WEIGHING | GROUPING | DERIVED))
         return;
     if (flags->lags && (dates || c->kind == TIMES) && plan_find(p, clock) < 0)
         plan_add(p, c->name, clock, index);
@@ -108,9 +118,10 @@ static bool check_plan(const plan *p, const dialect *d, bool first_is_free, GErr
     for (unsigned i = 0; i < p->fields->len; i++)
         if (dialect_find(d, field_at(p, i)->name, error) < 0) /* then the name is repeated */
             return false;
-    if (p->lags && (plan_count(p, TARGET) > 1 || plan_count(p, INPUT) + plan_count(p, GROUP) > 0))
-        return misuse(error,
-                      "--lags predicts one column from its own past, without --inputs or --group");
+    if (p->lags && (plan_count(p, TARGET) > 1 ||
+                    plan_count(p, INPUT) + plan_count(p, GROUP) + plan_count(p, DERIVATIVE) > 0))
+        return misuse(error, "--lags predicts one column from its own past, without --inputs, "
+                             "--group or --derivatives");
     if (p->lags && plan_find(p, DATE) < 0 && first_is_free && d->columns->trend < 0)
         return fail(error,
                     "%s: the column \"%s\" runs backwards, and is not dates that bendfit can "
@@ -132,6 +143,7 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
     g_autofree int *marks = g_new0(int, d->width);
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) derivatives = g_array_new(FALSE, FALSE, sizeof(int));
     p->lags = flags->lags;
     p->named = d->has_header;
     p->first_width = d->width;
@@ -145,17 +157,21 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
     mark(d, "--log", flags->logarithms, marks, LOGARITHM, NULL, error);
     mark(d, "--weight", (char *[]){flags->weight, NULL}, marks, WEIGHING, NULL, error);
     mark(d, "--group", (char *[]){flags->group, NULL}, marks, GROUPING, NULL, error);
+    mark(d, "--derivatives", flags->derivatives, marks, DERIVED, derivatives, error);
     if (targets->len == 0) {
         int index = default_target(d, marks, flags->lags > 0);
         g_array_append_val(targets, index);
         marks[index] |= TARGETED;
     }
-    const int *targeted = (void *)targets->data, *wanted = (void *)inputs->data;
+    const int *targeted = (void *)targets->data, *wanted = (void *)inputs->data,
+              *derived = (void *)derivatives->data;
     for (unsigned i = 0; i < targets->len; i++)
         add_target(p, d, targeted[i], marks[targeted[i]], error);
     for (unsigned i = 0; i < inputs->len; i++)
         if (!(marks[wanted[i]] & IGNORED))
             add_input(p, d, wanted[i], marks[wanted[i]], error);
+    for (unsigned i = 0; i < derivatives->len; i++)
+        add_derivative(p, d, derived[i], marks[derived[i]], error);
     for (int j = 0; j < d->width; j++)
         add_other(p, d, j, marks[j], flags, error);
     return !*error && check_plan(p, d, marks[0] == 0, error) ? g_steal_pointer(&p) : NULL;

@@ -3,7 +3,8 @@
 #include "terminal/message.h"
 #include "terminal/print.h"
 
-static const char *const ROLE_NAMES[ROLES] = {"input", "target", "weight", "group", "date", "time"};
+static const char *const ROLE_NAMES[ROLES] = {"input", "target", "weight",    "group",
+                                              "date",  "time",   "derivative"};
 
 char *plan_save(const plan *p)
 {

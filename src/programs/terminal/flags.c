@@ -39,6 +39,11 @@ static const GOptionEntry COLUMN_ENTRIES[] = {
     COUNT_FLAG("lags", &given.columns.lags, "predict the target from its previous N values"),
     {0}};
 
+static const GOptionEntry DERIVATIVE_ENTRIES[] = {
+    LIST_FLAG("derivatives", &given.columns.derivatives, "COLUMNS",
+              "known dy/dx, by target and then by input; a blank is unknown"),
+    {0}};
+
 static const struct {
     int group;
     GOptionEntry entries[2];
@@ -109,6 +114,7 @@ static GArray *entries_of(const command *c)
     for (size_t i = 0; i < G_N_ELEMENTS(LONE_ENTRIES); i++)
         add_entries(all, c->groups & LONE_ENTRIES[i].group ? LONE_ENTRIES[i].entries : NULL);
     add_entries(all, c->groups & COLUMN_FLAGS ? COLUMN_ENTRIES : NULL);
+    add_entries(all, c->groups & DERIVATIVES_FLAG ? DERIVATIVE_ENTRIES : NULL);
     add_library_entries(all, c->groups);
     add_entries(all, c->groups & TABLE_FLAGS ? TABLE_ENTRIES : NULL);
     return all;

@@ -17,6 +17,7 @@ enum {
     PLOT_FLAG = 64,
     FOLDS_FLAG = 128,
     VERBOSE_FLAG = 256,
+    DERIVATIVES_FLAG = 512,
     STUDY_FLAGS = TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG |
                   FOLDS_FLAG | VERBOSE_FLAG,
 };
@@ -31,7 +32,7 @@ typedef struct table_flags {
 
 /* The user's word on the columns; each may be null. */
 typedef struct column_flags {
-    char **targets, **inputs, **ignored, **categories, **logarithms;
+    char **targets, **derivatives, **inputs, **ignored, **categories, **logarithms;
     char *weight, *group, *date_order;
     int lags;
 } column_flags;

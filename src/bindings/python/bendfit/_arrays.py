@@ -45,6 +45,16 @@ def per_row(values: ArrayLike, rows: int, name: str) -> NDArray[Any]:
     return array
 
 
+def derivative_rows(derivatives: ArrayLike, x: Array, y: Array) -> Array:
+    """One row for each of x, from an array with an axis for the targets or a flat table."""
+    array = doubles(derivatives)
+    shape = (*y.shape, x.shape[1])
+    flat = (len(x), int(np.prod(shape[1:])))
+    if array.shape not in (shape, flat) and not (flat[1] == 1 and array.shape == flat[:1]):
+        raise ValueError(f"derivatives has shape {array.shape} and needs {shape}")
+    return array.reshape(flat)
+
+
 def column_names(table: object) -> list[str] | None:
     """Those of a data frame or a series, if they are all text."""
     names = list(getattr(table, "columns", [getattr(table, "name", None)]))

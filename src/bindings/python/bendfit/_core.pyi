@@ -12,6 +12,8 @@ def fit(
     groups: NDArray[Any] | None,
     input_names: list[str] | None,
     output_names: list[str] | None,
+    derivatives: NDArray[Any] | None,
+    derivative_names: list[str] | None,
     /,
 ) -> object: ...
 def predict(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bendfit import _core
-from bendfit._arrays import Array, column_names, doubles, matrix, per_row
+from bendfit._arrays import Array, column_names, derivative_rows, doubles, matrix, per_row
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -57,6 +57,8 @@ class BendRegressor:
     split: str | None = None
     patience: int | None = None
     members: int | None = None
+    effort: float | None = None
+    max_error: float | str | None = None
     time_limit: float | None = None
     seed: int | None = None
     threads: int | None = None
@@ -68,8 +70,12 @@ class BendRegressor:
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        derivatives: ArrayLike | None = None,
     ) -> BendRegressor:
-        """Rows with the same value in `groups` are held out together."""
+        """Rows with the same value in `groups` are held out together.
+
+        Known `derivatives` are shaped as `jacobian` returns them, with NaN for the unknown.
+        """
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         x, targets = matrix(X), doubles(y)
@@ -82,7 +88,10 @@ class BendRegressor:
             codes = np.unique(per_row(groups, len(x), "groups"), return_inverse=True)[1]
         names = column_names(X)
         options = self._options(*self.get_params())
-        model = _core.fit(options, x, targets, weights, codes, names, column_names(y))
+        slopes = None if derivatives is None else derivative_rows(derivatives, x, targets)
+        model = _core.fit(
+            options, x, targets, weights, codes, names, column_names(y), slopes, column_names(derivatives)
+        )
         self._adopt(model, flat=targets.ndim == 1, named=names is not None)
         return self
 
