@@ -4,30 +4,12 @@
 
 #include <float.h>
 
-/* Returns the values, which are zeros. */
-static double *add(GPtrArray *constants, const char *name, constant_kind kind, int64_t count)
-{
-    constant *c = g_malloc0(sizeof *c + (size_t)count * sizeof *c->values);
-    *c = (constant){name, kind, count};
-    g_ptr_array_add(constants, c);
-    return c->values;
-}
-
-static void add_size(GPtrArray *constants, const char *name, int64_t size)
-{
-    *add(constants, name, SIZE, 1) = (double)size;
-}
-
 static int64_t describe_network(member *m, G_GNUC_UNUSED const bendfit_model *model)
 {
     const bendfit_shape *s = &m->shape;
-    double *widths = add(m->constants, "width", INTEGERS, s->layers + 2), total = 0;
-    for (int l = 0; l <= s->layers + 1; l++) {
+    double *widths = add_constant(m->constants, "width", INTEGERS, s->layers + 2);
+    for (int l = 0; l <= s->layers + 1; l++)
         widths[l] = (double)(l == 0 ? s->inputs : l <= s->layers ? s->hidden[l - 1] : s->outputs);
-        total += widths[l];
-    }
-    add_size(m->constants, "layers", s->layers + 1);
-    add_size(m->constants, "values", (int64_t)total);
     m->formula = s->activation;
     return (int64_t)widths[s->layers] + 1;
 }
@@ -40,12 +22,11 @@ static int64_t describe_linear(member *m, const bendfit_model *model)
     bool polynomial = strcmp(s->basis, "poly") == 0;
     int64_t functions = 1 + (strcmp(s->basis, "fourier") == 0 ? 2 : 1) * s->order;
     int64_t factors = polynomial ? MIN(s->order, s->inputs) : 1;
-    double *entries = add(m->constants, "entry", INTEGERS, s->terms * factors);
+    double *entries = add_constant(m->constants, "entry", INTEGERS, s->terms * factors);
     for (int64_t t = 0; t < s->terms; t++)
         for (int64_t j = 0, at = t * factors; j < s->inputs; j++)
             if (bendfit_model_factor(model, t, j))
                 entries[at++] = (double)(j * functions + bendfit_model_factor(model, t, j));
-    add_size(m->constants, "terms", s->terms);
     add_size(m->constants, "functions", functions);
     add_size(m->constants, "factors", factors);
     m->formula = polynomial && !s->intercept ? "powers" : s->basis;
@@ -55,21 +36,21 @@ static int64_t describe_linear(member *m, const bendfit_model *model)
 static int64_t describe_kernel(member *m, G_GNUC_UNUSED const bendfit_model *model)
 {
     const bendfit_shape *s = &m->shape;
-    double *centres = add(m->constants, "centre", REALS, s->inputs * s->terms);
+    double *centres = add_constant(m->constants, "centre", REALS, s->inputs * s->terms);
     for (int64_t j = 0; j < s->inputs; j++)
         memcpy(centres + j * s->terms, s->centres + j * s->centre_stride,
                s->terms * sizeof *centres);
-    double *warps = add(m->constants, "warp", REALS, 4 * s->inputs); /* a bend of 0 is no warp */
+    double *warps =
+        add_constant(m->constants, "warp", REALS, 4 * s->inputs); /* a bend of 0 is no warp */
     if (s->warps)
         memcpy(warps, s->warps, 4 * s->inputs * sizeof *warps);
-    *add(m->constants, "precision", REALS, 1) = 1 / (s->bandwidth * s->bandwidth);
-    add_size(m->constants, "terms", s->terms);
+    *add_constant(m->constants, "precision", REALS, 1) = 1 / (s->bandwidth * s->bandwidth);
     return s->terms;
 }
 
-static const family FAMILIES[] = {{"network", describe_network, onnx_network},
-                                  {"linear", describe_linear, onnx_linear},
-                                  {"kernel", describe_kernel, onnx_kernel}};
+static const family FAMILIES[] = {{"network", describe_network, onnx_network, lay_out_network},
+                                  {"linear", describe_linear, onnx_linear, lay_out_linear},
+                                  {"kernel", describe_kernel, onnx_kernel, lay_out_kernel}};
 
 static const family *find_family(const char *name)
 {
@@ -88,7 +69,7 @@ static member describe_member(const bendfit_model *whole, int64_t index)
     bendfit_shape shape = bendfit_model_shape(model);
     member m = {find_family(shape.family), shape, NULL, g_ptr_array_new_with_free_func(g_free)};
     int64_t last_weights = m.family->describe(&m, model) * shape.outputs;
-    double *theta = add(m.constants, "theta", REALS, shape.parameters);
+    double *theta = add_constant(m.constants, "theta", REALS, shape.parameters);
     g_autoptr(bendfit_context) context = new_context();
     check(context, bendfit_get_parameters(context, model, theta, shape.parameters));
     for (int64_t i = shape.parameters - last_weights; i < shape.parameters; i++)
@@ -104,7 +85,7 @@ static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, i
     int64_t count = inputs + outputs;
     GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
     for (size_t part = 0; part < G_N_ELEMENTS(names); part++) {
-        double *values = add(columns, names[part], part == 0 ? INTEGERS : REALS, count);
+        double *values = add_constant(columns, names[part], part == 0 ? INTEGERS : REALS, count);
         for (int64_t j = 0; j < count; j++) {
             const bendfit_column *c = bendfit_model_column(model, j);
             double factor = c->scale > 0 ? 1 / c->scale : 0;

@@ -3,17 +3,8 @@
  * into the weights would lose digits on data far from 0. */
 #pragma once
 
+#include "export/constants.h"
 #include "export/onnx_graph.h"
-
-typedef enum constant_kind { SIZE, INTEGERS, REALS } constant_kind;
-
-/* A size has one value. */
-typedef struct constant {
-    const char *name;
-    constant_kind kind;
-    int64_t count;
-    double values[];
-} constant;
 
 typedef struct member {
     const struct family *family;
@@ -22,11 +13,20 @@ typedef struct member {
     GPtrArray *constants; /* its family's, and "theta": the parameters, with its share folded in */
 } member;
 
+/* A member as the templates of C and Fortran need it. */
+typedef struct layout {
+    const char *sections[8]; /* that it needs from a template, in order, and then null */
+    GPtrArray *constants;
+    const double *bias; /* of each output; may be null */
+    int64_t work;       /* the doubles that it needs for each row */
+} layout;
+
 typedef struct family {
-    const char *name; /* also that of its section in each template */
+    const char *name;
     /* Sets the formula and adds constants. Returns how many terms each output is the sum of. */
     int64_t (*describe)(member *m, const bendfit_model *model);
     char *(*add_to_graph)(graph *g, const member *m, char *inputs);
+    void (*lay_out)(layout *l, const member *m);
 } family;
 
 typedef struct exported {
@@ -46,6 +46,12 @@ extern const exporter c_exporter, fortran_exporter, onnx_exporter;
 
 /* description.c */
 void export_model(FILE *out, const exporter *writer, const bendfit_model *model, const char *name);
+
+/* layout.c. The first fills in each member's layout, and returns the constants that they share. */
+GPtrArray *lay_out_model(const exported *e, layout *members);
+void lay_out_network(layout *l, const member *m);
+void lay_out_linear(layout *l, const member *m);
+void lay_out_kernel(layout *l, const member *m);
 
 /* onnx.c */
 char *onnx_network(graph *g, const member *m, char *x);

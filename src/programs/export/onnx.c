@@ -3,14 +3,6 @@
 #include "export/export.h"
 #include "terminal/message.h"
 
-static const double *values_of(const GPtrArray *constants, const char *name)
-{
-    constant **c = (constant **)constants->pdata;
-    while (strcmp((*c)->name, name) != 0)
-        c++;
-    return (*c)->values;
-}
-
 /* One step of a sum or a product, which starts as null. */
 static char *combine(graph *g, const char *operation, char *so_far, char *next)
 {
@@ -106,8 +98,8 @@ static char *basis_function(graph *g, const bendfit_shape *shape, char *u, char 
 
 char *onnx_linear(graph *g, const member *m, char *u)
 {
-    int64_t functions = (int64_t)*values_of(m->constants, "functions"),
-            factors = (int64_t)*values_of(m->constants, "factors");
+    int64_t functions = size_of(m->constants, "functions"),
+            factors = size_of(m->constants, "factors");
     g_autofree char **columns = g_new0(char *, functions + 1);
     columns[0] = affine(g, u, 0, 1);
     for (int64_t n = 1; n < functions; n++)

@@ -1,9 +1,8 @@
 /* A model as C or Fortran: its constants, and the sections of a template that it needs.
  *
- * In a template, a comment "@name" begins a section. MODEL stands for the model's name, MEMBER for
- * one member's, and FORMULA for that of the member's activation or basis. An activation has a value
- * a at z, and a slope in terms of a. A basis fills in functions f of one input and their slopes d,
- * given the first of each. A family adds one member to the outputs and their derivatives. */
+ * In a template, a comment "@name" begins a section, and "@name: a b" one that calls what the
+ * sections a and b define. MODEL stands for the model's name, MEMBER for one member's, and FORMULA
+ * for that of the member's activation or basis. layout.c describes the constants. */
 #include "export/export.h"
 #include "export/templates.h"
 #include "terminal/message.h"
@@ -22,19 +21,25 @@ typedef struct writer {
     FILE *out;
     const exported *e;
     const language *l;
-    char **sections;    /* a preamble, then each section's name and its text */
-    const char *prefix; /* of private names */
+    char **sections;     /* a preamble, then each section's name, what it uses, and its text */
+    const char *prefix;  /* of private names */
+    GHashTable *written; /* the names of the sections that members share */
 } writer;
 
-static void write_section(const writer *w, const char *name, int member_index)
+static char **find_section(const writer *w, const char *name)
 {
     char **section = w->sections + 1;
     while (*section && strcmp(*section, name) != 0)
-        section += 2;
+        section += 3;
     if (!*section)
         die(EXIT_DATA, "this language has no formula for %s", name);
+    return section;
+}
+
+static void write_text(const writer *w, const char *text, int member_index)
+{
     /* Splitting leaves alone a model's name that itself has one of these words. */
-    g_auto(GStrv) pieces = g_regex_split_simple("(MODEL|MEMBER|FORMULA)", section[1], 0, 0);
+    g_auto(GStrv) pieces = g_regex_split_simple("(MODEL|MEMBER|FORMULA)", text, 0, 0);
     g_autofree char *formula = g_strdup(w->e->members[member_index].formula);
     for (char **piece = pieces; *piece; piece++) {
         if (strcmp(*piece, "MEMBER") == 0)
@@ -44,6 +49,18 @@ static void write_section(const writer *w, const char *name, int member_index)
         else
             fputs(strcmp(*piece, "MODEL") == 0 ? w->e->name : *piece, w->out);
     }
+}
+
+/* After those that it uses. A section that names no member is written only once. */
+static void write_section(const writer *w, const char *name, int member_index)
+{
+    char **section = find_section(w, name);
+    if (!strstr(section[2], "MEMBER") && !g_hash_table_add(w->written, section[0]))
+        return;
+    g_auto(GStrv) used = g_strsplit(section[1], " ", -1);
+    for (char **other = used; *other; other++)
+        write_section(w, *other, member_index);
+    write_text(w, section[2], member_index);
 }
 
 /* Only characters that cannot end or continue a comment in either language. */
@@ -74,24 +91,26 @@ static void declare_all(const writer *w, const char *prefix, const GPtrArray *co
 
 static void write_source(FILE *out, const exported *e, const language *l)
 {
-    g_auto(GStrv) sections = g_regex_split_simple(".*@([\\w-]+).*\\n", l->template, 0, 0);
+    const char *heading = ".*@([\\w-]+):? ?((?:[\\w -]*\\w)?).*\\n";
+    g_auto(GStrv) sections = g_regex_split_simple(heading, l->template, 0, 0);
     g_autofree char *prefix = g_strconcat(e->name, "_", NULL);
-    writer w = {out, e, l, sections, l->has_modules ? "" : prefix};
+    g_autofree layout *members = g_new(layout, e->member_count);
+    g_autoptr(GPtrArray) shared = lay_out_model(e, members);
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
+    writer w = {out, e, l, sections, l->has_modules ? "" : prefix, written};
     write_section(&w, "opening", 0);
     list_columns(&w);
     declare_all(&w, w.prefix, e->columns);
+    declare_all(&w, w.prefix, shared);
     for (int i = 0; i < e->member_count; i++) {
         g_autofree char *own = g_strdup_printf("%smember%d_", w.prefix, i + 1);
-        declare_all(&w, own, e->members[i].constants);
+        declare_all(&w, own, members[i].constants);
+        g_ptr_array_unref(members[i].constants);
     }
     write_section(&w, "procedures", 0);
-    g_autoptr(GHashTable) formulas = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int i = 0; i < e->member_count; i++) {
-        const member *m = &e->members[i];
-        if (m->formula && g_hash_table_add(formulas, (char *)m->formula))
-            write_section(&w, m->formula, i);
-        write_section(&w, m->family->name, i);
-    }
+    for (int i = 0; i < e->member_count; i++)
+        for (const char **name = members[i].sections; *name; name++)
+            write_section(&w, *name, i);
     write_section(&w, "columns", 0);
     for (int i = 0; i < e->member_count; i++)
         write_section(&w, "member", i);
@@ -100,7 +119,7 @@ static void write_source(FILE *out, const exported *e, const language *l)
 
 static void c_array(FILE *out, const char *name, const double *values, int64_t count, bool whole)
 {
-    fprintf(out, "static const %s %s[] = {", whole ? "int" : "double", name);
+    fprintf(out, "static const %s %s[] = {", whole ? "int" : "BENDFIT_ALIGNED double", name);
     for (int64_t i = 0; i < count; i++)
         fprintf(out, whole ? "%s%.0f," : "%s%.16e,", i % (whole ? 12 : 4) ? " " : "\n    ",
                 values[i]);
