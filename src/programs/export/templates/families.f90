@@ -186,8 +186,7 @@ pure recursive subroutine MEMBER_exponents(centres, v, out)
   real(dp), intent(in) :: centres(0:lanes - 1, ni, *), v(ni)
   real(dp), intent(out) :: out(0:lanes - 1, *)
   real(dp) :: squares(0:lanes - 1)
-  integer :: s, j
-  integer(int64) :: l
+  integer(int64) :: s, j, l
   do s = 1, MEMBER_span / lanes
     !GCC$ unroll 4
     do l = 0, lanes - 1
@@ -213,8 +212,7 @@ pure recursive subroutine MEMBER_differentiate(piece, centres, v, slopes, bumps,
   real(dp), intent(in) :: v(0:ni - 1), slopes(0:ni - 1)
   real(dp), intent(inout) :: jacobian(0:MEMBER_sums - 1, 0:ni - 1)
   real(dp) :: terms(0:lanes - 1, MEMBER_span / lanes), sums(MEMBER_pitch)
-  integer :: s, j
-  integer(int64) :: l
+  integer(int64) :: s, j, l
   do j = 0, ni - 1
     do s = 1, MEMBER_span / lanes
       !GCC$ unroll 4

@@ -9,8 +9,7 @@ pure recursive subroutine clamp(n, z, lowest, highest)
   real(dp), intent(inout) :: z(0:n - 1)
   real(dp), value :: lowest, highest
   real(dp) :: raised
-  integer :: i
-  integer(int64) :: l
+  integer(int64) :: i, l
   do i = 0, n - 1, lanes
     !GCC$ unroll 4
     do l = 0, lanes - 1

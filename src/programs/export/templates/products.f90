@@ -9,28 +9,27 @@ pure recursive subroutine combine_tile(lines, width, in, stride, w, start, out)
   real(dp), intent(in) :: in(stride, 0:*), w(0:lanes - 1, lines), start(0:lanes - 1)
   real(dp), intent(inout) :: out(0:width - 1, 0:*)
   real(dp) :: total(0:lanes - 1, 0:tile - 1)
-  integer :: i, r
-  integer(int64) :: l
-  !GCC$ unroll 6
-  do r = 0, tile - 1
-    !GCC$ unroll 4
-    do l = 0, lanes - 1
+  integer(int64) :: i, r, l
+  !GCC$ unroll 4
+  do l = 0, lanes - 1
+    !GCC$ unroll 6
+    do r = 0, tile - 1
       total(l, r) = start(l)
     end do
   end do
   do i = 1, lines
-    !GCC$ unroll 6
-    do r = 0, tile - 1
-      !GCC$ unroll 4
-      do l = 0, lanes - 1
+    !GCC$ unroll 4
+    do l = 0, lanes - 1
+      !GCC$ unroll 6
+      do r = 0, tile - 1
         total(l, r) = total(l, r) + in(i, r) * w(l, i)
       end do
     end do
   end do
-  !GCC$ unroll 6
-  do r = 0, tile - 1
-    !GCC$ unroll 4
-    do l = 0, lanes - 1
+  !GCC$ unroll 4
+  do l = 0, lanes - 1
+    !GCC$ unroll 6
+    do r = 0, tile - 1
       out(l, r) = total(l, r)
     end do
   end do
@@ -42,8 +41,7 @@ pure recursive subroutine combine_row(lines, in, w, start, out)
   real(dp), intent(in) :: in(lines), w(0:lanes - 1, lines), start(0:lanes - 1)
   real(dp), intent(out) :: out(0:lanes - 1)
   real(dp), dimension(0:lanes - 1) :: a, b, c, d
-  integer :: i
-  integer(int64) :: l
+  integer(int64) :: i, l
   !GCC$ unroll 4
   do l = 0, lanes - 1
     a(l) = start(l)
@@ -99,8 +97,7 @@ pure recursive subroutine dots(lines, width, in, w, out)
   real(dp), intent(in) :: in(0:lanes - 1, *), w(0:lanes - 1, lines, *)
   real(dp), intent(out) :: out(lines)
   real(dp) :: a(0:lanes - 1)
-  integer :: i, s
-  integer(int64) :: l
+  integer(int64) :: i, s, l
   do i = 1, lines
     !GCC$ unroll 4
     do l = 0, lanes - 1
@@ -133,8 +130,7 @@ end subroutine
 pure recursive subroutine MEMBER_weights_in(piece, k, out)
   integer, value :: piece, k
   real(dp), intent(out) :: out(0:MEMBER_span - 1)
-  integer :: s, w
-  integer(int64) :: l
+  integer(int64) :: s, l, w
   w = piece * MEMBER_span * MEMBER_pitch + k * lanes
   do s = 0, MEMBER_span - 1, lanes
     !GCC$ unroll 4
