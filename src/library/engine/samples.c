@@ -90,8 +90,8 @@ static bf_samples allocate(bf_pool *pool, int64_t rows, int64_t inputs, int64_t 
                            bool weighted)
 {
     int64_t pitch = inputs + 1 + outputs + weighted;
-    return (bf_samples){rows, inputs, outputs, pitch, weighted, bf_doubles(pool, rows * pitch),
-                        NULL};
+    return (bf_samples){rows,  inputs,   outputs,
+                        pitch, weighted, .values = bf_doubles(pool, rows * pitch)};
 }
 
 bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t outputs,
@@ -100,6 +100,17 @@ bf_samples bf_samples_new(bf_pool *pool, int64_t rows, int64_t inputs, int64_t o
     bf_samples samples = allocate(pool, rows, inputs, outputs, weighted);
     for (int64_t i = 0; samples.values && i < rows; i++)
         samples.values[i * samples.pitch + inputs] = 1;
+    return samples;
+}
+
+bf_samples bf_samples_like(bf_pool *pool, const bf_samples *other, int64_t outputs)
+{
+    bf_samples samples = bf_samples_new(pool, other->rows, other->inputs, outputs, other->weighted);
+    for (int64_t i = 0; samples.values && i < samples.rows; i++) {
+        bf_copy(bf_cell(&samples, i, 0), bf_cell(other, i, 0), samples.inputs);
+        if (samples.weighted)
+            samples.values[(i + 1) * samples.pitch - 1] = bf_weight(other, bf_cell(other, i, 0));
+    }
     return samples;
 }
 
