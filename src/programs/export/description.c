@@ -45,7 +45,7 @@ static int64_t describe_kernel(member *m, G_GNUC_UNUSED const bendfit_model *mod
     if (s->warps)
         memcpy(warps, s->warps, 4 * s->inputs * sizeof *warps);
     *add_constant(m->constants, "precision", REALS, 1) = 1 / (s->bandwidth * s->bandwidth);
-    return s->terms;
+    return s->components ? s->components : s->terms;
 }
 
 static const family FAMILIES[] = {{"network", describe_network, onnx_network, lay_out_network},

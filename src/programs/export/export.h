@@ -16,6 +16,7 @@ typedef struct member {
 /* A member as the templates of C and Fortran need it. */
 typedef struct layout {
     const char *sections[8]; /* that it needs from a template, in order, and then null */
+    const char *call;        /* the section that calls it */
     GPtrArray *constants;
     const double *bias; /* of each output; may be null */
     int64_t work;       /* the doubles that it needs for each row */

@@ -194,6 +194,18 @@ void lay_out_linear(layout *l, const member *m)
     use_section(l, "linear");
 }
 
+/* The member's sums are components, which a matrix then mixes into the outputs. */
+static void lay_out_mixing(layout *l, const double *mixing, int64_t components, int64_t outputs)
+{
+    int64_t span = span_of(outputs);
+    double *to = add_constant(l->constants, "mixing", REALS, (1 + components) * span);
+    pack(mixing, components, outputs, 0, span, to + span);
+    add_size(l->constants, "mixed", span);
+    l->work += pitch_of(components) + span;
+    use_section(l, "mixing");
+    l->call = "call-mixed";
+}
+
 void lay_out_kernel(layout *l, const member *m)
 {
     const bendfit_shape *s = &m->shape;
@@ -204,8 +216,11 @@ void lay_out_kernel(layout *l, const member *m)
            values_of(m->constants, "warp"), 4 * s->inputs * sizeof(double));
     *add_constant(l->constants, "precision", REALS, 1) = *values_of(m->constants, "precision");
     l->work = s->inputs + p.span;
-    lay_out_sums(l, p, values_of(m->constants, "theta"), s->outputs, FORWARD);
+    const double *theta = values_of(m->constants, "theta");
+    lay_out_sums(l, p, theta, s->components ? s->components : s->outputs, FORWARD);
     use_section(l, "kernel");
+    if (s->components)
+        lay_out_mixing(l, theta + s->terms * s->components, s->components, s->outputs);
 }
 
 /* How many rows go through the model together, when each takes this many doubles. */
@@ -232,7 +247,7 @@ GPtrArray *lay_out_model(const exported *e, layout *members)
     for (int64_t i = 0; i < e->member_count; i++) {
         const member *m = &e->members[i];
         layout *l = &members[i];
-        *l = (layout){.constants = new_list()};
+        *l = (layout){.call = "call", .constants = new_list()};
         m->family->lay_out(l, m);
         work = MAX(work, l->work);
         for (int64_t k = 0; l->bias && k < e->outputs; k++)

@@ -46,9 +46,13 @@ char *onnx_network(graph *g, const member *m, char *x)
 
 static char *sum_terms(graph *g, const member *m, char *terms)
 {
-    return NODE(
-        g, "MatMul", terms,
-        graph_doubles(g, values_of(m->constants, "theta"), m->shape.terms, m->shape.outputs));
+    const bendfit_shape *s = &m->shape;
+    const double *theta = values_of(m->constants, "theta");
+    int64_t count = s->components ? s->components : s->outputs;
+    char *sums = NODE(g, "MatMul", terms, graph_doubles(g, theta, s->terms, count));
+    if (!s->components)
+        return sums;
+    return NODE(g, "MatMul", sums, graph_doubles(g, theta + s->terms * count, count, s->outputs));
 }
 
 /* `w` holds low, factor, bend and gain. */

@@ -113,7 +113,7 @@ static void write_source(FILE *out, const exported *e, const language *l)
             write_section(&w, *name, i);
     write_section(&w, "columns", 0);
     for (int i = 0; i < e->member_count; i++)
-        write_section(&w, "member", i);
+        write_section(&w, members[i].call, i);
     write_section(&w, "link", 0);
 }
 

@@ -195,3 +195,34 @@ static void MEMBER_add(int rows, const double *u, double *sums, double *jacobian
             MEMBER_differentiate(piece, centres, v, slopes, bumps, jacobian);
     }
 }
+
+/* @mixing: combine */
+/* The member's sums are components. MEMBER_mixing is a line of zeros, and then the matrix that
+ * turns them into outputs. */
+static void MEMBER_mix(int rows, const double *components, double *mixed)
+{
+    MODEL_combine(rows, MEMBER_sums, MEMBER_mixed, components, MEMBER_pitch,
+                  MEMBER_mixing + MEMBER_mixed, MEMBER_mixing, mixed);
+}
+
+static void MEMBER_add_mixed(int rows, const double *u, double *sums, double *jacobian,
+                             double *work)
+{
+    double *mixed = work, *components = mixed + rows * MEMBER_mixed;
+    double slopes[MEMBER_sums * MODEL_inputs];
+    memset(components, 0, sizeof(double[MEMBER_pitch]) * (size_t)rows);
+    if (jacobian)
+        memset(slopes, 0, sizeof slopes);
+    MEMBER_add(rows, u, components, jacobian ? slopes : NULL, components + rows * MEMBER_pitch);
+    MEMBER_mix(rows, components, mixed);
+    for (int r = 0; r < rows; r++)
+        for (int k = 0; k < MODEL_outputs; k++)
+            sums[r * MODEL_pitch + k] += mixed[r * MEMBER_mixed + k];
+    for (int j = 0; jacobian && j < MODEL_inputs; j++) {
+        for (int c = 0; c < MEMBER_sums; c++)
+            components[c] = slopes[c * MODEL_inputs + j];
+        MEMBER_mix(1, components, mixed);
+        for (int k = 0; k < MODEL_outputs; k++)
+            jacobian[k * MODEL_inputs + j] += mixed[k];
+    }
+}

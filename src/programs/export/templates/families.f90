@@ -154,7 +154,8 @@ pure recursive subroutine MEMBER_add(rows, u, sums, work, jacobian)
       table = tables + r * MEMBER_entries
       do t = 0, MEMBER_span - 1
         at = 2 * (piece * MEMBER_span + t)
-        work(r * MEMBER_span + t) = work(table + MEMBER_pairs(at)) * work(table + MEMBER_pairs(at + 1))
+        work(r * MEMBER_span + t) = work(table + MEMBER_pairs(at)) &
+                                    * work(table + MEMBER_pairs(at + 1))
       end do
     end do
     call MEMBER_add_piece(rows, piece, work, sums, work(spare))
@@ -250,3 +251,40 @@ pure recursive subroutine MEMBER_add(rows, u, sums, work, jacobian)
   end do
 end subroutine
 
+! @mixing: combine
+! The member's sums are components. MEMBER_mixing is a line of zeros, and then the matrix that
+! turns them into outputs.
+pure recursive subroutine MEMBER_mix(rows, components, mixed, out)
+  integer, value :: rows
+  real(dp), intent(in) :: components(*)
+  real(dp), intent(out) :: mixed(MEMBER_mixed, rows)
+  real(dp), intent(inout) :: out(pitch, rows)
+  call combine(rows, MEMBER_sums, MEMBER_mixed, components, MEMBER_pitch, &
+               MEMBER_mixing(MEMBER_mixed), MEMBER_mixing, mixed)
+  out = out + mixed(:pitch, :)
+end subroutine
+
+pure recursive subroutine MEMBER_add_mixed(rows, u, sums, work, jacobian)
+  integer, value :: rows
+  real(dp), intent(in) :: u(span, rows)
+  real(dp), intent(inout) :: sums(pitch, rows)
+  real(dp), intent(out) :: work(0:*)
+  real(dp), intent(inout), optional :: jacobian(no, ni)
+  real(dp) :: slopes(MEMBER_sums, ni), column(pitch)
+  integer :: components, rest, j
+  components = rows * MEMBER_mixed
+  rest = components + rows * MEMBER_pitch
+  work(components:rest - 1) = 0
+  if (present(jacobian)) then
+    slopes = 0
+    call MEMBER_add(rows, u, work(components), work(rest), slopes)
+    do j = 1, ni
+      column = 0
+      call MEMBER_mix(1, slopes(1, j), work, column)
+      jacobian(:, j) = jacobian(:, j) + column(:no)
+    end do
+  else
+    call MEMBER_add(rows, u, work(components), work(rest))
+  end if
+  call MEMBER_mix(rows, work(components), work, sums)
+end subroutine

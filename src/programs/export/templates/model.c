@@ -114,8 +114,10 @@ static void MODEL_evaluate(int rows, const double *x, double *y, double *jacobia
         sums[i] = 0;
     for (int i = 0; jacobian && i < MODEL_outputs * MODEL_inputs; i++)
         jacobian[i] = 0;
-    /* @member */
+    /* @call */
     MEMBER_add(rows, u, sums, jacobian, u + rows * MODEL_span);
+    /* @call-mixed */
+    MEMBER_add_mixed(rows, u, sums, jacobian, u + rows * MODEL_span);
     /* @link */
     if (jacobian)
         MODEL_times_input_slopes(x, jacobian);

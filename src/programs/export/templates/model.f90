@@ -84,8 +84,10 @@ pure recursive subroutine evaluate(rows, x, y, u, sums, work, jacobian)
   call scale_in(rows, x, u)
   sums = 0
   if (present(jacobian)) jacobian = 0
-  ! @member
+  ! @call
   call MEMBER_add(rows, u, sums, work, jacobian)
+  ! @call-mixed
+  call MEMBER_add_mixed(rows, u, sums, work, jacobian)
   ! @link
   call scale_out(rows, sums, y)
   if (present(jacobian)) call unscale_jacobian(x, y, jacobian)
