@@ -1,6 +1,8 @@
 """Every family and activation, in every format, against `predict`."""
 
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,77 +10,120 @@ import onnx
 import onnxruntime
 import pytest
 
+ROWS = 83  # more than a block, and a multiple of neither a tile nor a strip
 NETWORK = "--solver adam --epochs 30 --learning-rate 0.05"
+KERNEL = "--model kernel --bandwidth 1 --l2 1e-4"
+
+# Inputs, outputs, and flags. The columns are x1, x2, ... and y1, y2, ...
 MODELS = [
-    *(
-        f"{NETWORK} --hidden 7 --activation {a}"
-        for a in ("sigmoid", "hard-sigmoid", "tanh", "identity")
-    ),
-    f"{NETWORK} --hidden 6x5x4 --activation softplus --log a,z",
-    f"{NETWORK} --hidden 900 --activation relu",
-    "--model linear",
-    "--model linear --basis poly:4 --log b,y",
-    "--model linear --basis poly:2 --no-intercept",
-    "--model linear --basis fourier:3",
-    "--model linear --basis gauss:4 --l2 1e-6",
-    "--model linear --basis gauss:1",
-    "--model kernel --bandwidth 1 --l2 1e-4 --log z",
-    "--model kernel --l2 1e-5",
-    f"{NETWORK} --hidden 5x3 --members 3",
-    "a mixed committee",
+    (3, 2, f"{NETWORK} --hidden 7 --activation sigmoid"),
+    (3, 2, f"{NETWORK} --hidden 8 --activation hard-sigmoid"),
+    (1, 1, f"{NETWORK} --hidden 1 --activation tanh"),
+    (3, 2, f"{NETWORK} --hidden 7 --activation identity"),
+    (3, 2, f"{NETWORK} --hidden 6x5x4 --activation softplus --log x1,y2"),
+    (3, 2, f"{NETWORK} --hidden 900 --activation relu"),
+    (9, 11, f"{NETWORK} --hidden 17x300 --activation tanh"),
+    (3, 2, f"{NETWORK} --hidden 5x3 --members 3"),
+    (9, 5, "--model linear"),
+    (3, 2, "--model linear --basis poly:4 --log x2,y1"),
+    (9, 1, "--model linear --basis poly:4 --no-intercept --l2 1e-3"),
+    (3, 2, "--model linear --basis fourier:3"),
+    (3, 2, "--model linear --basis gauss:4 --l2 1e-6"),
+    (1, 1, "--model linear --basis gauss:1"),
+    (3, 6, f"{KERNEL} --log y2"),
+    (3, 2, "--model kernel --l2 1e-5"),
+    (1, 1, "--model kernel --l2 1e-5"),
+    (3, 40, "components"),
+    (3, 2, "committee"),
+    (3, 2, "floor"),
 ]
 
+# Each prints, for each row, y and its Jacobian from a call for that row and from one for all rows;
+# then y alone in both ways; then whether the row is outside.
 C_DRIVER = """
 #include <stdio.h>
-void first_predict(const double *, double *, double *);
-void second_predict(const double *, double *, double *);
-int first_outside(const double *);
-int main(void) {
-    double x[3], y[8];
-    while (scanf("%lf,%lf,%lf", x, x + 1, x + 2) == 3) {
-        first_predict(x, y, y + 2);
-        second_predict(x, y, NULL);
-        for (int i = 0; i < 8; i++) printf("%.17g ", y[i]);
-        printf("%d\\n", first_outside(x));
-    }
-}
+enum {{ rows = {rows}, ni = {inputs}, no = {outputs} }};
+void m_predict(const double *x, double *y, double *jacobian);
+void m_predict_rows(size_t rows, const double *x, double *y, double *jacobian);
+int m_outside(const double *x);
+static double x[rows * ni], y[4][rows * no], slopes[2][rows * no * ni];
+static void print(const double *values, int count) {{
+    for (int i = 0; i < count; i++) printf("%.17g ", values[i]);
+}}
+int main(void) {{
+    for (int i = 0; i < rows * ni; i++) if (scanf("%lf,", x + i) != 1) return 1;
+    m_predict_rows(0, NULL, NULL, NULL);
+    m_predict_rows(rows, x, y[1], slopes[1]);
+    m_predict_rows(rows, x, y[3], NULL);
+    for (int r = 0; r < rows; r++) {{
+        m_predict(x + r * ni, y[0] + r * no, slopes[0] + r * no * ni);
+        m_predict(x + r * ni, y[2] + r * no, NULL);
+        for (int way = 0; way < 4; way++) {{
+            print(y[way] + r * no, no);
+            if (way < 2) print(slopes[way] + r * no * ni, no * ni);
+        }}
+        printf("%d\\n", m_outside(x + r * ni));
+    }}
+}}
 """
 
 FORTRAN_DRIVER = """
-use first_mod
-use second_mod
-double precision :: x(first_inputs), y(first_outputs), slopes(2, 3)
-do
-  read (*, *, end=9) x
-  call first_predict(x, y, slopes)
-  call second_predict(x, y)
-  print '(8es26.17e3, i2)', y, transpose(slopes), merge(1, 0, first_outside(x))
+use m_mod
+integer, parameter :: rows = {rows}
+double precision, save :: x(m_inputs, rows), y(m_outputs, rows, 4)
+double precision, save :: slopes(m_outputs, m_inputs, rows, 2)
+integer :: r, way
+read (*, *) x
+call m_predict_rows(0, x, y)
+call m_predict_rows(rows, x, y(:, :, 2), slopes(:, :, :, 2))
+call m_predict_rows(rows, x, y(:, :, 4))
+do r = 1, rows
+  call m_predict(x(:, r), y(:, r, 1), slopes(:, :, r, 1))
+  call m_predict(x(:, r), y(:, r, 3))
+  print '(*(es26.17e3))', (y(:, r, way), transpose(slopes(:, :, r, way)), way = 1, 2), &
+    y(:, r, 3:), merge(1d0, 0d0, m_outside(x(:, r)))
 end do
-9 end
+end
 """
 
-COMPILERS = {
-    "c": (
-        C_DRIVER,
-        "cc -std=c99 -O2 -Wall -Wextra -Wshadow -Wmissing-prototypes -pedantic -Werror",
-    ),
-    "f90": (FORTRAN_DRIVER, "gfortran -std=f2008 -O2 -Wall -Wextra -pedantic -Werror"),
-}
+STRICT = "-Wall -Wextra -pedantic -Werror"
+C = f"-std=c99 {STRICT} -Wshadow -Wmissing-prototypes"
+FORTRAN = f"gfortran -std=f2008 {STRICT}"
+FAST = "-O3 -march=native"
+BUILDS = [
+    ("c", f"cc {C} -O0"),
+    ("c", f"cc {C} {FAST}"),
+    ("f90", f"{FORTRAN} -O0 -fcheck=all -finit-real=nan"),
+    ("f90", f"{FORTRAN} {FAST}"),
+    *(("c", f"clang {C} {level}") for level in ("-O0", FAST) if shutil.which("clang")),
+]
 
 
-def fit(bendfit, flags):
-    bendfit("fit", "data.csv", "--target", "y,z", "-o", "m.json", *flags.split())
+def read_model():
     return json.loads(Path("m.json").read_text())
 
 
-def write_mixed_committee(bendfit):
+def fit(bendfit, flags):
+    names = Path("data.csv").read_text().split()[0].split(",")
+    targets = ",".join(name for name in names if name.startswith("y"))
+    bendfit("fit", "data.csv", "--target", targets, "-o", "m.json", *flags.split())
+    return read_model()
+
+
+def write_data(write, inputs, outputs):
+    """Smooth and exact. A third input lies far from 0."""
+    random = np.random.default_rng(1)
+    x = random.uniform(1, 2, (300 if outputs > 5 else ROWS, inputs))
+    y = 3 + np.sin(np.outer(x[:, 0] * x[:, -1], np.linspace(1, 2, outputs)) + x[:, [inputs // 2]])
+    x[:, 2:3] += 1e6
+    names = [f"x{j + 1}" for j in range(inputs)] + [f"y{k + 1}" for k in range(outputs)]
+    write("data.csv", ",".join(names), np.c_[x, y])
+    return x[:ROWS]
+
+
+def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
-    ways = (
-        f"{NETWORK} --hidden 4x3",
-        f"{NETWORK} --hidden 5 --activation relu",
-        "--model linear",
-        "--model kernel --bandwidth 1 --l2 1e-4",
-    )
+    ways = (f"{NETWORK} --hidden 4x3", f"{NETWORK} --activation relu", "--model linear", KERNEL)
     members, parameters, total = [], [], 0
     for share, flags in zip((0.1, 0.2, 0.3, 0.4), ways, strict=True):
         model = fit(bendfit, flags)
@@ -87,52 +132,93 @@ def write_mixed_committee(bendfit):
         total += share * bendfit.numbers("predict", "m.json", "data.csv", "--jacobian")
     model.update(family="committee", shape={"members": members}, parameters=parameters)
     Path("m.json").write_text(json.dumps(model))
-    assert close(bendfit.numbers("predict", "m.json", "data.csv", "--jacobian"), total)
+    assert_close(bendfit.numbers("predict", "m.json", "data.csv", "--jacobian"), total)
+    # The kernel model joins again, with its two sums as components.
+    members.append({**members[-1], "shape": {**members[-1]["shape"], "components": 2}})
+    parameters += [*parameters[-2 * ROWS :], 0.5, 1, -2, 0.25]
+    Path("m.json").write_text(json.dumps(model))
 
 
-@pytest.fixture(params=MODELS)
-def expected(request, bendfit, write):
-    """Writes m.json and x.csv, whose last row lies outside; gives x, and y with its slopes."""
-    x = np.random.default_rng(1).uniform(1, 2, (80, 3)) + [0, 0, 1e6]
-    y = np.c_[3 + np.sin(x[:, 0] * x[:, 1]), x[:, 0] * (x[:, 2] - 1e6)]
-    write("data.csv", "a,b,c,y,z", np.c_[x, y])
-    if request.param.startswith("--"):
-        fit(bendfit, request.param)
+def write_model(bendfit, kind):
+    if kind == "committee":
+        write_committee(bendfit)
+    elif kind == "components":
+        assert 4 < fit(bendfit, "")["shape"]["components"] < 40
+    elif kind == "floor":
+        model = fit(bendfit, f"{NETWORK} --log x2")
+        model["inputs"][1]["floor"] = 0.5
+        Path("m.json").write_text(json.dumps(model))
     else:
-        write_mixed_committee(bendfit)
-    x[-1, 0] = 2.2
-    return x, bendfit.numbers("predict", "m.json", write("x.csv", "", x), "--jacobian")
+        fit(bendfit, kind)
 
 
-def close(found, wanted):
-    """Rounding grows with the sizes of the weights that are summed."""
-    sizes = np.abs(json.loads(Path("m.json").read_text())["parameters"]).sum()
-    return found == pytest.approx(wanted, rel=1e-12, abs=1e-13 * max(sizes, 10))
+def move_outside(x, model):
+    """Gives each of the first rows one input outside the range, and returns how many they are."""
+    places = []
+    for j, column in list(enumerate(model["inputs"]))[:2]:
+        far = [0.9, 2.2, 1e-300, 40, 1e3]
+        far += [] if column["log"] and "floor" not in column else [0, -40, -1e3]
+        # A wave has no digits left so far out.
+        if model["shape"].get("basis") != "fourier":
+            far += [1e30]
+        places += [(j, value) for value in far]
+    for row, (j, value) in enumerate(places):
+        x[row, j] = value
+    return len(places)
 
 
-@pytest.mark.parametrize("suffix", COMPILERS)
-def test_two_exports_link_and_agree(bendfit, shell, expected, tmp_path, suffix):
-    driver, compiler = COMPILERS[suffix]
-    bendfit("export", "m.json", "-o", f"first.{suffix}")
-    bendfit("export", "m.json", "-o", f"other.{suffix}", "--name", "second")
-    (tmp_path / f"main.{suffix}").write_text(driver)
-    shell(f"{compiler} first.{suffix} other.{suffix} main.{suffix} -lm")
-    found = np.array([line.split() for line in shell("./a.out < x.csv").splitlines()], dtype=float)
-    assert close(found[:, :8], expected[1])
-    assert found[:, 8].tolist() == [0] * 79 + [1]
+def assert_close(found, wanted):
+    """Rounding grows with the sizes of the weights that are summed, and of the terms."""
+    sizes = max(np.abs(read_model()["parameters"]).sum(), 10)
+    assert found == pytest.approx(wanted, rel=1e-12, abs=1e-13 * sizes)
 
 
-@pytest.mark.parametrize("name", ["MEMBER_of_MODEL", "member1", "tanh", "n" * 40])
-def test_any_name_compiles(bendfit, shell, table, name):
-    bendfit("fit", "data.csv", "-o", "m.json", *NETWORK.split(), "--activation", "tanh")
-    for suffix, (_, compiler) in COMPILERS.items():
-        bendfit("export", "m.json", "-o", f"m.{suffix}", "--name", name)
-        assert f"{name}_predict(" in Path(f"m.{suffix}").read_text()
-        shell(f"{compiler} -c m.{suffix}")
+@pytest.mark.parametrize(("inputs", "outputs", "kind"), MODELS)
+def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind):
+    x = write_data(write, inputs, outputs)
+    write_model(bendfit, kind)
+    outside = move_outside(x, read_model())
+    both = bendfit.numbers("predict", "m.json", write("x.csv", "", x), "--jacobian")
+    y = both[:, :outputs]
 
+    # The library refuses a NaN. An export passes it on, in that row alone.
+    lost = np.arange(ROWS) == ROWS // 2
+    x[lost, -1] = np.nan
+    write("x.csv", "", x)
+    for suffix, driver in (("c", C_DRIVER), ("f90", FORTRAN_DRIVER)):
+        bendfit("export", "m.json", "-o", f"m.{suffix}")
+        Path(f"main.{suffix}").write_text(driver.format(rows=ROWS, inputs=inputs, outputs=outputs))
 
-def test_onnx(bendfit, expected):
+    def run(place):
+        suffix, compiler = BUILDS[place]
+        Path(str(place)).mkdir()
+        command = f"{compiler} ../m.{suffix} ../main.{suffix} -lm && ./a.out < ../x.csv"
+        return np.loadtxt(shell(command, cwd=str(place)).splitlines())
+
+    with ThreadPoolExecutor(2) as pool:
+        for found in pool.map(run, range(len(BUILDS))):
+            assert_close(found[~lost, :-1], np.c_[both, both, y, y][~lost])
+            assert np.isnan(found[lost, :outputs]).all()
+            assert np.isnan(found[lost, -1 - 2 * outputs : -1]).all()
+            assert (found[:, -1] == lost | (np.arange(ROWS) < outside)).all()
+
     bendfit("export", "m.json", "--to", "onnx", "-o", "m.onnx")
     onnx.checker.check_model("m.onnx", full_check=True)
-    (found,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": expected[0]})
-    assert close(found, expected[1][:, :2])
+    (found,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": x})
+    assert_close(found[~lost], y[~lost])
+
+
+@pytest.mark.parametrize(("suffix", "compiler"), [("c", f"cc {C}"), ("f90", FORTRAN)])
+def test_exports_of_any_names_link_together(bendfit, shell, table, suffix, compiler):
+    bendfit("fit", "data.csv", "-o", "m.json", *NETWORK.split(), "--activation", "tanh")
+    for place, name in enumerate(["MEMBER_of_MODEL", "member1", "tanh", "n" * 40]):
+        bendfit("export", "m.json", "-o", f"m{place}.{suffix}", "--name", name)
+        assert f"{name}_predict(" in Path(f"m{place}.{suffix}").read_text()
+    shell(f"{compiler} -shared -fPIC m?.{suffix} -lm")
+
+
+def test_the_longest_name_fits_fortran_lines(bendfit, shell, write):
+    write_data(write, 3, 2)
+    write_committee(bendfit)
+    bendfit("export", "m.json", "-o", "m.f90", "--name", "n" * 40)
+    shell(f"{FORTRAN} -fsyntax-only m.f90")
