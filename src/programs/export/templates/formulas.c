@@ -5,13 +5,11 @@
  * A basis fills in functions f of one input and their slopes d, given the first of each. */
 
 /* @clamp */
-/* It keeps a NaN. In a loop with other work, these choices would stop GCC from using vectors. */
-static void MODEL_clamp(int strips, double *z, double low, double high)
+/* To the range from -limit to limit, keeping a NaN. A choice of two constants would make GCC split
+ * the loop around it into branches, and use no vectors. */
+static inline double MODEL_clamp(double z, double limit)
 {
-    for (int i = 0; i < strips * MODEL_lanes; i++) {
-        double raised = z[i] < low ? low : z[i];
-        z[i] = raised > high ? high : raised;
-    }
+    return fabs(z) > limit ? copysign(limit, z) : z;
 }
 
 /* @split-exp: clamp */
@@ -50,9 +48,8 @@ static inline MODEL_parts MODEL_split_exp(double x)
 /* For z <= 0. */
 static void MODEL_exponentials(int strips, double *z)
 {
-    MODEL_clamp(strips, z, -709, 1);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(z[i]);
+        MODEL_parts e = MODEL_split_exp(MODEL_clamp(z[i], 709));
         z[i] = e.power * (e.sum / e.difference);
     }
 }
@@ -60,9 +57,8 @@ static void MODEL_exponentials(int strips, double *z)
 /* @sigmoid: split-exp */
 static void MODEL_sigmoid_values(int strips, double *z)
 {
-    MODEL_clamp(strips, z, -300, 300); /* then no square is subnormal */
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(-z[i]);
+        MODEL_parts e = MODEL_split_exp(-MODEL_clamp(z[i], 300)); /* no square is subnormal */
         z[i] = e.difference / (e.power * e.sum + e.difference);
     }
 }
@@ -76,9 +72,8 @@ static void MODEL_sigmoid_slopes(int strips, double *a)
 /* @hard-sigmoid: clamp */
 static void MODEL_hard_sigmoid_values(int strips, double *z)
 {
-    MODEL_clamp(strips, z, -2, 2);
     for (int i = 0; i < strips * MODEL_lanes; i++)
-        z[i] = z[i] * 0.25 + 0.5;
+        z[i] = MODEL_clamp(z[i], 2) * 0.25 + 0.5;
 }
 
 static void MODEL_hard_sigmoid_slopes(int strips, double *a)
@@ -91,10 +86,9 @@ static void MODEL_hard_sigmoid_slopes(int strips, double *a)
 /* tanh z = m / (m + 2) with m = exp(2 z) - 1, which keeps its accuracy near 0. */
 static void MODEL_tanh_values(int strips, double *z)
 {
-    MODEL_clamp(strips, z, -20, 20);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(2 * fabs(z[i]));
-        z[i] = copysign(e.less_one / (2 * e.difference + e.less_one), z[i]);
+        MODEL_parts e = MODEL_split_exp(MODEL_clamp(2 * z[i], 40));
+        z[i] = e.less_one / (2 * e.difference + e.less_one);
     }
 }
 
@@ -126,13 +120,7 @@ static void MODEL_softplus_values(int strips, double *z)
     for (; strips > 0; strips -= most, z += most * MODEL_lanes) {
         int n = (strips < most ? strips : most) * MODEL_lanes;
         for (int i = 0; i < n; i++) {
-            double size = fabs(z[i]);
-            x[i] = size > 709 ? 709 : size;
-        }
-        for (int i = 0; i < n; i++)
-            z[i] = z[i] < 0 ? 0 : z[i];
-        for (int i = 0; i < n; i++) {
-            MODEL_parts e = MODEL_split_exp(-x[i]);
+            MODEL_parts e = MODEL_split_exp(MODEL_clamp(-fabs(z[i]), 709));
             x[i] = e.power * (e.sum / (0.5 * e.power * e.sum + e.difference));
         }
         for (int i = 0; i < n; i++) {
@@ -140,7 +128,7 @@ static void MODEL_softplus_values(int strips, double *z)
             double low = (ATANH_1 + ATANH_2 * s) + (ATANH_3 + ATANH_4 * s) * s2;
             double middle = (ATANH_5 + ATANH_6 * s) + (ATANH_7 + ATANH_8 * s) * s2;
             double high = (ATANH_9 + ATANH_10 * s) + ATANH_11 * s2;
-            z[i] += w * s * ((high * s4 + middle) * s4 + low) + w;
+            z[i] = 0.5 * (z[i] + fabs(z[i])) + (w * s * ((high * s4 + middle) * s4 + low) + w);
         }
     }
 }
@@ -148,9 +136,8 @@ static void MODEL_softplus_values(int strips, double *z)
 /* 1 - exp(-a) */
 static void MODEL_softplus_slopes(int strips, double *a)
 {
-    MODEL_clamp(strips, a, 0, 40);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(-a[i]);
+        MODEL_parts e = MODEL_split_exp(-MODEL_clamp(a[i], 40));
         a[i] = -e.less_one / e.difference;
     }
 }

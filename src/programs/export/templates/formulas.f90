@@ -2,22 +2,12 @@
 ! Activations and bases in Fortran, as in formulas.c.
 
 ! @clamp
-! Unlike min and max, it keeps a NaN. In a loop with other work, these choices would stop GCC from
-! using vectors.
-pure recursive subroutine clamp(n, z, lowest, highest)
-  integer, value :: n
-  real(dp), intent(inout) :: z(0:n - 1)
-  real(dp), value :: lowest, highest
-  real(dp) :: raised
-  integer(int64) :: i, l
-  do i = 0, n - 1, lanes
-    !GCC$ unroll 4
-    do l = 0, lanes - 1
-      raised = merge(lowest, z(i + l), z(i + l) < lowest)
-      z(i + l) = merge(highest, raised, raised > highest)
-    end do
-  end do
-end subroutine
+! To the range from -limit to limit, keeping a NaN. A choice of two constants would make GCC split
+! the loop around it into branches, and use no vectors.
+elemental real(dp) function clamp(z, limit)
+  real(dp), value :: z, limit
+  clamp = merge(sign(limit, z), z, abs(z) > limit)
+end function
 
 ! @split-exp: clamp
 ! With x = k ln 2 + r, exp(x) = 2^k (E + O) / (E - O), where E is even in r and O is odd.
@@ -45,9 +35,8 @@ pure recursive subroutine exponentials(n, z)
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd
   integer :: i
-  call clamp(n, z, -709.0_dp, 1.0_dp)
   do i = 1, n
-    call split_exp(z(i), power, even_rest, odd)
+    call split_exp(clamp(z(i), 709.0_dp), power, even_rest, odd)
     z(i) = power * ((1 + (even_rest + odd)) / (1 + (even_rest - odd)))
   end do
 end subroutine
@@ -58,9 +47,8 @@ pure recursive subroutine sigmoid_values(n, z)
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd, difference
   integer :: i
-  call clamp(n, z, -300.0_dp, 300.0_dp) ! then no square is subnormal
   do i = 1, n
-    call split_exp(-z(i), power, even_rest, odd)
+    call split_exp(-clamp(z(i), 300.0_dp), power, even_rest, odd) ! no square is subnormal
     difference = (1 + even_rest) - odd
     z(i) = difference / (power * ((1 + even_rest) + odd) + difference)
   end do
@@ -76,8 +64,7 @@ end subroutine
 pure recursive subroutine hard_sigmoid_values(n, z)
   integer, value :: n
   real(dp), intent(inout) :: z(n)
-  call clamp(n, z, -2.0_dp, 2.0_dp)
-  z = z * 0.25_dp + 0.5_dp
+  z = clamp(z, 2.0_dp) * 0.25_dp + 0.5_dp
 end subroutine
 
 pure recursive subroutine hard_sigmoid_slopes(n, a)
@@ -93,11 +80,10 @@ pure recursive subroutine tanh_values(n, z)
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd, less_one
   integer :: i
-  call clamp(n, z, -20.0_dp, 20.0_dp)
   do i = 1, n
-    call split_exp(2 * abs(z(i)), power, even_rest, odd)
+    call split_exp(clamp(2 * z(i), 40.0_dp), power, even_rest, odd)
     less_one = (power - 1) * even_rest + ((power + 1) * odd + (power - 1))
-    z(i) = sign(less_one / (2 * ((1 + even_rest) - odd) + less_one), z(i))
+    z(i) = less_one / (2 * ((1 + even_rest) - odd) + less_one)
   end do
 end subroutine
 
@@ -130,10 +116,8 @@ pure recursive subroutine softplus_values(n, z)
   integer :: done, m, i
   do done = 0, n - 1, most
     m = min(most, n - done)
-    x(:m) = merge(709.0_dp, abs(z(done + 1:done + m)), abs(z(done + 1:done + m)) > 709)
-    z(done + 1:done + m) = merge(0.0_dp, z(done + 1:done + m), z(done + 1:done + m) < 0)
     do i = 1, m
-      call split_exp(-x(i), power, even_rest, odd)
+      call split_exp(clamp(-abs(z(done + i)), 709.0_dp), power, even_rest, odd)
       top = (1 + even_rest) + odd
       x(i) = power * (top / (0.5_dp * power * top + ((1 + even_rest) - odd)))
     end do
@@ -144,7 +128,8 @@ pure recursive subroutine softplus_values(n, z)
       first = (ATANH_1 + ATANH_2 * s) + (ATANH_3 + ATANH_4 * s) * s2
       middle = (ATANH_5 + ATANH_6 * s) + (ATANH_7 + ATANH_8 * s) * s2
       last = (ATANH_9 + ATANH_10 * s) + ATANH_11 * s2
-      z(done + i) = z(done + i) + (x(i) * s * ((last * s4 + middle) * s4 + first) + x(i))
+      z(done + i) = 0.5_dp * (z(done + i) + abs(z(done + i))) &
+                    + (x(i) * s * ((last * s4 + middle) * s4 + first) + x(i))
     end do
   end do
 end subroutine
@@ -155,9 +140,8 @@ pure recursive subroutine softplus_slopes(n, a)
   real(dp), intent(inout) :: a(n)
   real(dp) :: power, even_rest, odd
   integer :: i
-  call clamp(n, a, 0.0_dp, 40.0_dp)
   do i = 1, n
-    call split_exp(-a(i), power, even_rest, odd)
+    call split_exp(-clamp(a(i), 40.0_dp), power, even_rest, odd)
     a(i) = ((power - 1) * even_rest + ((power + 1) * odd + (power - 1))) / (odd - (1 + even_rest))
   end do
 end subroutine

@@ -26,13 +26,7 @@ pure recursive subroutine combine_tile(lines, width, in, stride, w, start, out)
       end do
     end do
   end do
-  !GCC$ unroll 4
-  do l = 0, lanes - 1
-    !GCC$ unroll 6
-    do r = 0, tile - 1
-      out(l, r) = total(l, r)
-    end do
-  end do
+  out(:lanes - 1, :tile - 1) = total
 end subroutine
 
 ! The same for one row, in four sums that do not wait for each other.
