@@ -38,7 +38,7 @@ CASES = dict(
         network("11-45-21-3", "softplus"),
         network("8-1600-1", "tanh"),
         network("20-200-200-10", "relu"),
-        network("4-64-500", "tanh"),
+        network("4-64-100", "tanh"),
         network("8-24-12-1", "tanh", members=5),
         ("kernel 2-50-1", Case(2, 1, "--model kernel --l2 1e-6", 50)),
         ("kernel 8-4096-1", Case(8, 1, "--model kernel --bandwidth 2 --l2 1e-6", 4096)),

@@ -217,8 +217,8 @@ def test_exports_of_any_names_link_together(bendfit, shell, table, suffix, compi
     shell(f"{compiler} -shared -fPIC m?.{suffix} -lm")
 
 
-def test_the_longest_name_fits_fortran_lines(bendfit, shell, write):
+def test_a_committee_with_the_longest_name_fits_fortran_lines(bendfit, shell, write):
     write_data(write, 3, 2)
     write_committee(bendfit)
     bendfit("export", "m.json", "-o", "m.f90", "--name", "n" * 40)
-    shell(f"{FORTRAN} -fsyntax-only m.f90")
+    shell(f"{FORTRAN} -O2 -c m.f90")

@@ -160,7 +160,7 @@ pure recursive subroutine MEMBER_add(rows, u, sums, work, jacobian)
     end do
     call MEMBER_add_piece(rows, piece, work, sums, work(spare))
   end do
-  if (present(jacobian)) call MEMBER_differentiate(work(tables), slopes, jacobian)
+  if (present(jacobian) .and. rows == 1) call MEMBER_differentiate(work(tables), slopes, jacobian)
 end subroutine
 
 ! @kernel: exponential

@@ -5,11 +5,12 @@
  * A basis fills in functions f of one input and their slopes d, given the first of each. */
 
 /* @clamp */
-/* To the range from -limit to limit, keeping a NaN. A choice of two constants would make GCC split
- * the loop around it into branches, and use no vectors. */
-static inline double MODEL_clamp(double z, double limit)
+/* To the range from -limit to limit, keeping a NaN. It is a loop apart, since the processor
+ * overlaps short loops better than one long one. */
+static void MODEL_clamp(int strips, double *z, double limit)
 {
-    return fabs(z) > limit ? copysign(limit, z) : z;
+    for (int i = 0; i < strips * MODEL_lanes; i++)
+        z[i] = fabs(z[i]) > limit ? copysign(limit, z[i]) : z[i];
 }
 
 /* @split-exp: clamp */
@@ -48,8 +49,9 @@ static inline MODEL_parts MODEL_split_exp(double x)
 /* For z <= 0. */
 static void MODEL_exponentials(int strips, double *z)
 {
+    MODEL_clamp(strips, z, 709);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(MODEL_clamp(z[i], 709));
+        MODEL_parts e = MODEL_split_exp(z[i]);
         z[i] = e.power * (e.sum / e.difference);
     }
 }
@@ -57,8 +59,9 @@ static void MODEL_exponentials(int strips, double *z)
 /* @sigmoid: split-exp */
 static void MODEL_sigmoid_values(int strips, double *z)
 {
+    MODEL_clamp(strips, z, 300); /* then no square is subnormal */
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(-MODEL_clamp(z[i], 300)); /* no square is subnormal */
+        MODEL_parts e = MODEL_split_exp(-z[i]);
         z[i] = e.difference / (e.power * e.sum + e.difference);
     }
 }
@@ -72,8 +75,9 @@ static void MODEL_sigmoid_slopes(int strips, double *a)
 /* @hard-sigmoid: clamp */
 static void MODEL_hard_sigmoid_values(int strips, double *z)
 {
+    MODEL_clamp(strips, z, 2);
     for (int i = 0; i < strips * MODEL_lanes; i++)
-        z[i] = MODEL_clamp(z[i], 2) * 0.25 + 0.5;
+        z[i] = z[i] * 0.25 + 0.5;
 }
 
 static void MODEL_hard_sigmoid_slopes(int strips, double *a)
@@ -83,12 +87,13 @@ static void MODEL_hard_sigmoid_slopes(int strips, double *a)
 }
 
 /* @tanh: split-exp */
-/* tanh z = m / (m + 2) with m = exp(2 z) - 1, which keeps its accuracy near 0. */
+/* tanh |z| = m / (m + 2) with m = exp(2 |z|) - 1, which keeps its accuracy near 0. */
 static void MODEL_tanh_values(int strips, double *z)
 {
+    MODEL_clamp(strips, z, 20);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(MODEL_clamp(2 * z[i], 40));
-        z[i] = e.less_one / (2 * e.difference + e.less_one);
+        MODEL_parts e = MODEL_split_exp(2 * fabs(z[i]));
+        z[i] = copysign(e.less_one / (2 * e.difference + e.less_one), z[i]);
     }
 }
 
@@ -119,8 +124,10 @@ static void MODEL_softplus_values(int strips, double *z)
     BENDFIT_ALIGNED double x[most * MODEL_lanes];
     for (; strips > 0; strips -= most, z += most * MODEL_lanes) {
         int n = (strips < most ? strips : most) * MODEL_lanes;
+        for (int i = 0; i < n; i++)
+            x[i] = fabs(z[i]) > 709 ? 709 : fabs(z[i]);
         for (int i = 0; i < n; i++) {
-            MODEL_parts e = MODEL_split_exp(MODEL_clamp(-fabs(z[i]), 709));
+            MODEL_parts e = MODEL_split_exp(-x[i]);
             x[i] = e.power * (e.sum / (0.5 * e.power * e.sum + e.difference));
         }
         for (int i = 0; i < n; i++) {
@@ -136,8 +143,9 @@ static void MODEL_softplus_values(int strips, double *z)
 /* 1 - exp(-a) */
 static void MODEL_softplus_slopes(int strips, double *a)
 {
+    MODEL_clamp(strips, a, 40);
     for (int i = 0; i < strips * MODEL_lanes; i++) {
-        MODEL_parts e = MODEL_split_exp(-MODEL_clamp(a[i], 40));
+        MODEL_parts e = MODEL_split_exp(-a[i]);
         a[i] = -e.less_one / e.difference;
     }
 }

@@ -2,12 +2,14 @@
 ! Activations and bases in Fortran, as in formulas.c.
 
 ! @clamp
-! To the range from -limit to limit, keeping a NaN. A choice of two constants would make GCC split
-! the loop around it into branches, and use no vectors.
-elemental real(dp) function clamp(z, limit)
-  real(dp), value :: z, limit
-  clamp = merge(sign(limit, z), z, abs(z) > limit)
-end function
+! To the range from -limit to limit, keeping a NaN. It is a loop apart, since the processor
+! overlaps short loops better than one long one.
+pure recursive subroutine clamp(n, z, limit)
+  integer, value :: n
+  real(dp), intent(inout) :: z(n)
+  real(dp), value :: limit
+  z = merge(sign(limit, z), z, abs(z) > limit)
+end subroutine
 
 ! @split-exp: clamp
 ! With x = k ln 2 + r, exp(x) = 2^k (E + O) / (E - O), where E is even in r and O is odd.
@@ -35,8 +37,9 @@ pure recursive subroutine exponentials(n, z)
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd
   integer :: i
+  call clamp(n, z, 709.0_dp)
   do i = 1, n
-    call split_exp(clamp(z(i), 709.0_dp), power, even_rest, odd)
+    call split_exp(z(i), power, even_rest, odd)
     z(i) = power * ((1 + (even_rest + odd)) / (1 + (even_rest - odd)))
   end do
 end subroutine
@@ -47,8 +50,9 @@ pure recursive subroutine sigmoid_values(n, z)
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd, difference
   integer :: i
+  call clamp(n, z, 300.0_dp) ! then no square is subnormal
   do i = 1, n
-    call split_exp(-clamp(z(i), 300.0_dp), power, even_rest, odd) ! no square is subnormal
+    call split_exp(-z(i), power, even_rest, odd)
     difference = (1 + even_rest) - odd
     z(i) = difference / (power * ((1 + even_rest) + odd) + difference)
   end do
@@ -64,7 +68,8 @@ end subroutine
 pure recursive subroutine hard_sigmoid_values(n, z)
   integer, value :: n
   real(dp), intent(inout) :: z(n)
-  z = clamp(z, 2.0_dp) * 0.25_dp + 0.5_dp
+  call clamp(n, z, 2.0_dp)
+  z = z * 0.25_dp + 0.5_dp
 end subroutine
 
 pure recursive subroutine hard_sigmoid_slopes(n, a)
@@ -74,16 +79,17 @@ pure recursive subroutine hard_sigmoid_slopes(n, a)
 end subroutine
 
 ! @tanh: split-exp
-! tanh z = m / (m + 2) with m = exp(2 z) - 1, which keeps its accuracy near 0.
+! tanh |z| = m / (m + 2) with m = exp(2 |z|) - 1, which keeps its accuracy near 0.
 pure recursive subroutine tanh_values(n, z)
   integer, value :: n
   real(dp), intent(inout) :: z(n)
   real(dp) :: power, even_rest, odd, less_one
   integer :: i
+  call clamp(n, z, 20.0_dp)
   do i = 1, n
-    call split_exp(clamp(2 * z(i), 40.0_dp), power, even_rest, odd)
+    call split_exp(2 * abs(z(i)), power, even_rest, odd)
     less_one = (power - 1) * even_rest + ((power + 1) * odd + (power - 1))
-    z(i) = less_one / (2 * ((1 + even_rest) - odd) + less_one)
+    z(i) = sign(less_one / (2 * ((1 + even_rest) - odd) + less_one), z(i))
   end do
 end subroutine
 
@@ -116,8 +122,10 @@ pure recursive subroutine softplus_values(n, z)
   integer :: done, m, i
   do done = 0, n - 1, most
     m = min(most, n - done)
+    x(:m) = abs(z(done + 1:done + m))
+    call clamp(m, x, 709.0_dp)
     do i = 1, m
-      call split_exp(clamp(-abs(z(done + i)), 709.0_dp), power, even_rest, odd)
+      call split_exp(-x(i), power, even_rest, odd)
       top = (1 + even_rest) + odd
       x(i) = power * (top / (0.5_dp * power * top + ((1 + even_rest) - odd)))
     end do
@@ -140,8 +148,9 @@ pure recursive subroutine softplus_slopes(n, a)
   real(dp), intent(inout) :: a(n)
   real(dp) :: power, even_rest, odd
   integer :: i
+  call clamp(n, a, 40.0_dp)
   do i = 1, n
-    call split_exp(-clamp(a(i), 40.0_dp), power, even_rest, odd)
+    call split_exp(-a(i), power, even_rest, odd)
     a(i) = ((power - 1) * even_rest + ((power + 1) * odd + (power - 1))) / (odd - (1 + even_rest))
   end do
 end subroutine
@@ -206,4 +215,3 @@ pure recursive subroutine gauss_fill(u, f, d)
     d(n) = -(w * u + size(f) / 2.0_dp - n) * w * f(n)
   end do
 end subroutine
-
