@@ -70,8 +70,10 @@ static bf_descent new_descent(bf_pool *pool, const bf_training *t, bf_solver_sta
     bf_descent descent = {bf_network_problem(pool, t->of, bf_min(t->batch_rows, rows)), t->settings,
                           state, .gradient = bf_reals(pool, network->size + 1),
                           .pass = (double)rows * (double)bf_network_cost(network)};
-    bf_penalise(pool, network, t->settings.l2, t->sparsity, &descent.problem);
     descent.problem.residuals = t->residuals;
+    if (t->extend)
+        t->extend(pool, t->of, &descent.problem);
+    bf_penalise(pool, network, t->settings.l2, t->sparsity, &descent.problem);
     return descent;
 }
 

@@ -12,6 +12,8 @@ typedef struct bf_training {
     int64_t batch_rows;      /* over all processes */
     bool alone;              /* it has all the threads */
     bf_residuals *residuals; /* only for a solver that asks */
+    /* Adds further terms to the loss; may be null. Only for whole batches, in double precision. */
+    void (*extend)(bf_pool *pool, bf_network_loss of, bf_problem *problem);
 } bf_training;
 
 typedef struct bf_stepper bf_stepper;

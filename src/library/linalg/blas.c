@@ -11,13 +11,14 @@ void bf_combine_columns(int64_t m, int64_t n, int64_t k, bf_operand a, const dou
         bf_product(m, n, k, a, (bf_operand){b, n}, c, n);
 }
 
-void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c, float *room)
+void bf_add_column_gram(int64_t n, int64_t k, bf_operand a, double *c)
 {
-    if (!room) {
-        cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)k, 1, a.data,
-                    (int)a.pitch, 1, c, (int)n);
-        return;
-    }
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, (int)n, (int)k, 1, a.data, (int)a.pitch, 1,
+                c, (int)n);
+}
+
+void bf_add_single_gram(int64_t n, int64_t k, bf_operand a, double *c, float *room)
+{
     float *rounded = room, *product = room + k * a.pitch;
     for (int64_t i = 0; i < k * a.pitch; i++)
         rounded[i] = (float)a.data[i];

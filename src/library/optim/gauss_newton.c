@@ -104,11 +104,14 @@ static void sum_lines(const bf_gauss_newton *system, int seat, int64_t part, int
     double each = (double)system->side * (double)system->side / 2;
     for (int64_t done = 0; done < lines; done += lines_at_once(each)) {
         int64_t count = bf_min(lines_at_once(each), lines - done);
-        if (bf_may_work(system->meter, seat, (double)count * each))
-            bf_add_column_gram(
-                system->side, count,
-                (bf_operand){system->lines[part] + done * system->pitch, system->pitch},
-                system->gram[part], system->single ? system->rounded[part] : NULL);
+        bf_operand block = {system->lines[part] + done * system->pitch, system->pitch};
+        if (!bf_may_work(system->meter, seat, (double)count * each))
+            return;
+        if (system->single)
+            bf_add_single_gram(system->side, count, block, system->gram[part],
+                               system->rounded[part]);
+        else
+            bf_add_column_gram(system->side, count, block, system->gram[part]);
     }
 }
 

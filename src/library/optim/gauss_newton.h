@@ -32,7 +32,7 @@ bf_gauss_newton *bf_gauss_newton_new(bf_residuals *residuals, bf_pool *pool);
 
 /* Linearises at theta, and returns the mean of the diagonal of J'J. The meter also serves the calls
  * below. After each of them, its results mean nothing if the job is stopped. `single` asks for
- * single precision, and is heeded in the first form if the residuals allow it. */
+ * single precision, and needs residuals that allow it; the dual form ignores it. */
 double bf_gauss_newton_form(bf_gauss_newton *system, bf_meter *meter, const double *theta,
                             bool single);
 

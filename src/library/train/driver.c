@@ -2,6 +2,7 @@
 
 #include "base/matrix.h"
 #include "engine/single.h"
+#include "engine/slope_loss.h"
 #include "model/network_family.h"
 #include "model/score.h"
 
@@ -261,7 +262,9 @@ static void prepare_stepper(run *r, bf_pool *pool, bf_network_loss of)
         training.residuals = bf_network_residuals(pool, of);
     if (training.residuals)
         training.residuals->may_round = recipe->single;
-    if (!recipe->single || recipe->solver->needs_residuals) {
+    if (bf_learns_slopes(recipe, of.rows->samples))
+        training.extend = bf_add_slope_loss;
+    if (!recipe->single || recipe->solver->needs_residuals || training.extend) {
         r->stepper = bf_stepper_new(pool, &training, state);
         return;
     }
