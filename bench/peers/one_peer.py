@@ -15,8 +15,9 @@ from problem import Predictor, Problem, Trainer
 
 
 def check_weights(found: Array, expected: Array, p: Problem) -> None:
-    """They may differ by the rounding of each update. Adam magnifies that of a gradient near 0."""
-    rounding = 4 * np.finfo(p.x.dtype).eps * (len(p.x) / p.batch) ** 0.5 * np.linalg.norm(expected)
+    """A product that adds to the weights may round them once for each row. Adam magnifies the
+    rounding of a gradient near 0."""
+    rounding = 2 * np.finfo(p.x.dtype).eps * len(p.x) ** 0.5 * np.linalg.norm(expected)
     allowed = 0.02 * np.linalg.norm(expected - p.theta[0]) if p.adam else rounding
     if found.dtype != p.x.dtype or not np.linalg.norm(found - expected) <= allowed:
         sys.exit("the peer's weights are not NumPy's")
