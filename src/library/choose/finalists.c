@@ -122,15 +122,17 @@ static bool any_swung(const bf_race *race, const bf_finalist *best)
     return swing > race->guard->rival->loss;
 }
 
-/* Networks of a named size give way to a student only if they swing. */
+/* Networks of a named size, or with noise of a named number, give way to a student only if they
+ * swing. */
 static bf_finalist student_against(const bf_race *race, const bf_finalist *best)
 {
     const bf_guard *guard = race->guard;
     bf_fit fit = apart(guard->folds->fit);
     bf_finalist student = {0};
+    bool named =
+        guard->rival->exact ? bf_is_set(fit.options, BF_OPT_HIDDEN) : guard->folds->members;
     bf_spend_until(guard->folds, "smoothing", guard->folds->budget);
-    if (fit.model && (!guard->folds->members || any_swung(race, best)) &&
-        bf_teach_student(&fit, guard)) {
+    if (fit.model && (!named || any_swung(race, best)) && bf_teach_student(&fit, guard)) {
         student = (bf_finalist){fit.model, bf_student_held_out(guard, fit.model),
                                 bf_swing(guard, fit.model, NULL)};
         fit.model->report.derivatives = guard->rival->process.model->report.derivatives;

@@ -92,6 +92,14 @@ static bool noise_is_relative(const survey *s, int64_t column, double noise, dou
                LOGARITHM_COST * plain_noise * deviation_of(s, column, false, true);
 }
 
+/* Named epochs or members rule the kernel model out, but not the networks that it teaches. */
+static bool kernel_matters(const bf_options *options)
+{
+    bf_options rest = *options;
+    rest.texts[BF_OPT_EPOCHS] = rest.texts[BF_OPT_MEMBERS] = NULL;
+    return !bf_is_automatic(options) || bf_may_choose(&rest, BF_KERNEL);
+}
+
 /* A target that spans no decades is tried only for the sake of a kernel model. Returns whether any
  * logarithm is kept. */
 static bool try_targets(survey *s, bf_tuning *best)
@@ -99,8 +107,8 @@ static bool try_targets(survey *s, bf_tuning *best)
     const bf_fit *fit = s->fit;
     int64_t inputs = fit->samples.inputs, outputs = fit->samples.outputs, tried = 0, kept = 0;
     bool *logarithms = s->logarithms + inputs;
-    bool for_kernel = (!bf_is_automatic(fit->options) || bf_may_choose(fit->options, BF_KERNEL)) &&
-                      (best->exact || best->noise < NOISE_THAT_MAY_VANISH);
+    bool for_kernel =
+        kernel_matters(fit->options) && (best->exact || best->noise < NOISE_THAT_MAY_VANISH);
     double *costs = bf_doubles(fit->pool, 4 * outputs);
     if (!costs)
         return false;

@@ -25,6 +25,9 @@ static const double MEMBER_BUDGET = 1.0 / 14, NAMED_MEMBER_BUDGET = 1.0 / 3;
 static const double MOST_SHORTENING = 2;
 /* The race leaves the rest of the budget to a refit, if one is sure to come. */
 static const double RACE_BUDGET = 0.7;
+/* Exact rows bring more candidates. So that they do not cost rounds that a small table needs, the
+ * race may go this far until enough rows have been held out. */
+static const double THIN_RACE_BUDGET = 1.8;
 
 /* The linear baseline solves as many folds as this part pays for. */
 static const double BASELINE_BUDGET = 0.25;
@@ -124,8 +127,10 @@ static inline double bf_probe_weight(double inputs)
 enum {
     MOST_STUDENT_INPUTS = 12,
     MOST_FILLED_INPUTS = 4, /* whose whole box the lessons can fill */
-    LESSONS_PER_INPUT = 500,
+    LESSONS_PER_INPUT = 600,
+    LESSONS_PER_TEST = 6,    /* of which one is held out */
     STUDENT_FIRST_UNITS = 8, /* and then twice as many, until the goal or the budget is reached */
+    STUDENT_SHALLOW_UNITS = 16, /* past this, exact rows get two layers instead */
     STUDENT_LM_STEPS = 60,
     STUDENT_LBFGS_STEPS = 800,
 };

@@ -198,6 +198,15 @@ bool bf_race_is_lost(const bf_race *race)
     return c.own + race->entries[race->shares.leader].swing > lead * c.other;
 }
 
+static double allowance(const bf_race *race)
+{
+    const bf_folds *folds = race->folds;
+    bool refit_follows = folds->part < 1 || folds->members || folds->fit->places.latest;
+    bool thin =
+        race->guard->rival->exact && race->rows < fmin(ENOUGH_EVIDENCE, folds->fit->all.total);
+    return folds->race_budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
+}
+
 bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
 {
     const bf_folds *folds = guard->folds;
@@ -210,17 +219,15 @@ bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
     race->spent = candidates->spent;
     for (; race->count < candidates->count; race->count++)
         race->entries[race->count].candidate = candidates->each[race->count];
-    bool refit_follows = folds->part < 1 || folds->members || fit->places.latest;
-    double allowance = folds->race_budget * (refit_follows ? RACE_BUDGET : 1);
     do {
         bf_spend_until(folds, "trials", race->spent += round_work(race));
         if (!train_pairs(race))
             break;
         score_round(race);
-        while (race->spent + round_work(race) > allowance && drop_worst(race))
+        while (race->spent + round_work(race) > allowance(race) && drop_worst(race))
             continue;
     } while (!settled(race) && !bf_race_is_lost(race) && race->rounds < MOST_ROUNDS &&
-             race->spent + round_work(race) <= allowance && !bf_stopped(fit->job));
+             race->spent + round_work(race) <= allowance(race) && !bf_stopped(fit->job));
     return race;
 }
 

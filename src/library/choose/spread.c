@@ -130,7 +130,22 @@ static double median(bf_pool *pool, const double *values, int64_t count)
     return sorted ? sorted[count / 2] : 0;
 }
 
-/* A network learns how much more error is expected at the probes than is usual at the rows. */
+/* The logarithm of the size that the noise's networks, if they were kept, expect at each lesson. */
+static const double *expected_noise(const spread *s, const bf_samples *lessons)
+{
+    double *logs = bf_doubles(s->fit.pool, lessons->rows);
+    for (int h = 0; h < s->count; h++) {
+        const double *own = bf_predict_rows(s->fit.job, s->fit.pool, s->members[h].model,
+                                            &(bf_rows){lessons, .count = lessons->rows})
+                                .values;
+        for (int64_t i = 0; own && i < lessons->rows; i++)
+            logs[i] += s->shares[h] * own[i];
+    }
+    return logs;
+}
+
+/* A network learns how much more error is expected at the probes than is usual at the rows. That
+ * multiplies the noise's size, so it must be the larger where that is small. */
 static void learn_doubt(spread *s, const double *predictions, const bf_samples *at_rows,
                         double *logs)
 {
@@ -138,6 +153,7 @@ static void learn_doubt(spread *s, const double *predictions, const bf_samples *
     bf_predictions probed = {{&guard->probes, .count = guard->probes.rows}, (double *)predictions};
     bf_samples lessons = lessons_at(s, &probed);
     double *errors = bf_doubles(s->fit.pool, lessons.rows);
+    const double *noise = expected_noise(s, &lessons);
     if (!bf_ok(s->fit.job->error))
         return;
     for (int64_t i = 0; i < lessons.rows; i++)
@@ -147,7 +163,8 @@ static void learn_doubt(spread *s, const double *predictions, const bf_samples *
     double weight = pow(bf_caution(guard), 2) * bf_probe_weight((double)guard->probes.inputs);
     int64_t wider = 0;
     for (int64_t i = 0; i < rows.first; i++) {
-        double widening = sqrt(1 + weight * fmax(0, errors[i] - usual));
+        double widening =
+            sqrt(1 + weight * fmax(0, errors[i] - usual) * exp(-2 * fmin(0, noise[i])));
         *bf_cell(&lessons, i, lessons.inputs) = log(widening);
         wider += widening > NOTABLE_WIDENING;
     }

@@ -244,6 +244,10 @@ bool bf_fit_process(const bf_fit *fit, bendfit_model *model, const bf_points *po
 void bf_calibrate_process(const bf_fit *fit, const bf_process *process, double caution)
 {
     bendfit_model *model = fit->model;
+    /* Points that are left out still tuned two numbers for each input, and so flatter it. */
+    caution *= 1 + 4 * (double)model->inputs /
+                       (process->held_out.rows.total *
+                        (1 + fit->samples.known_slopes / (double)model->outputs));
     bf_calibrate(fit->job, model, &process->held_out, process->doubts);
     for (int64_t b = 0; b < model->band_count && bf_ok(fit->job->error); b++) {
         bf_band *band = &model->bands[b];
