@@ -18,7 +18,6 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from smt.surrogate_models import GEKPLS, KRG
 
@@ -36,16 +35,19 @@ def ours_with_gradients(simulator: Simulator, x: Array) -> Predictor:
     return BendRegressor().fit(x, simulator(x), derivatives=simulator.gradient(x)).predict
 
 
-def their_kernel(inputs: int) -> Any:
-    """A length for each input, and noise that may vanish."""
-    smooth = ConstantKernel(1, (1e-3, 1e6)) * RBF(np.full(inputs, 3.0), (1e-2, 1e4))
-    return smooth + WhiteKernel(1e-6, (1e-10, 1))
+def tuned_process(x: Array, y: Array) -> Any:
+    """A length for each input, and noise that may vanish; the likelier of two starts."""
+    fitted = []
+    for length, noise in ((1.0, 1e-2), (3.0, 1e-4)):
+        smooth = ConstantKernel(1, (1e-3, 1e6)) * RBF(np.full(x.shape[1], length), (1e-2, 1e4))
+        fitted.append(GaussianProcessRegressor(smooth + WhiteKernel(noise, (1e-10, 1))).fit(x, y))
+    return max(fitted, key=lambda process: process.log_marginal_likelihood_value_)
 
 
 def gaussian_process(simulator: Simulator, x: Array) -> Predictor:
-    process = GaussianProcessRegressor(their_kernel(x.shape[1]), normalize_y=True)
-    model = make_pipeline(StandardScaler(), process).fit(x, simulator(x))
-    return lambda new: np.asarray(model.predict(new))
+    y, scaler = simulator(x), StandardScaler().fit(x)
+    process = tuned_process(scaler.transform(x), (y - y.mean()) / y.std())
+    return lambda new: np.asarray(y.mean() + y.std() * process.predict(scaler.transform(new)))
 
 
 def trained(model: Any) -> Predictor:
@@ -144,9 +146,8 @@ def within() -> None:
 def components_and_process(x: Array, y: Array) -> Any:
     """One kernel for 24 components, tuned on 300 rows and solved on all."""
     components = PCA(24, random_state=0)
-    tuned = GaussianProcessRegressor(their_kernel(x.shape[1]), normalize_y=True)
-    tuned.fit(x[:300], components.fit_transform(y)[:300])
-    process = GaussianProcessRegressor(tuned.kernel_, optimizer=None, normalize_y=True)
+    tuned = tuned_process(x[:300], components.fit_transform(y)[:300])
+    process = GaussianProcessRegressor(tuned.kernel_, optimizer=None)
     model = TransformedTargetRegressor(process, transformer=components, check_inverse=False)
     return model.fit(x, y)
 

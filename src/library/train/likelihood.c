@@ -215,6 +215,8 @@ static bf_value evaluate(bf_objective *objective, const double *theta, bf_batch 
     double cost = priors(self, theta, slopes);
     while (bf_next_run(&self->conditions))
         cost += run_cost(self, theta, gradient);
+    for (int64_t j = 0; self->straight && j < self->centres.inputs; j++)
+        slopes[bf_bend_at(j)] = 0;
     return isnan(cost) ? (bf_value){INFINITY, INFINITY} : (bf_value){cost, cost};
 }
 

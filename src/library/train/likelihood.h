@@ -54,6 +54,7 @@ typedef struct bf_likelihood {
     const bf_tuning_task *task;
     double most_ridge;   /* a larger one costs dearly */
     int64_t evaluations; /* past 0, the cost is infinite */
+    bool straight;       /* the gradient leaves the bends as they are */
     int64_t targets;
     /* Of the last evaluation: each target's part of the cost, and its amplitude over its variance.
      */

@@ -4,12 +4,17 @@
 
 enum {
     TUNED_TARGETS = 16, /* as many as this show what suits all */
+    STRAIGHT_EVALUATIONS = 30,
     EVALUATIONS = 100,
     LATER_EVALUATIONS = 30, /* from an earlier tuning */
     PATIENCE = 4,           /* steps, over which the cost must fall by LEAST_GAIN */
     LENGTHS = 6,            /* that a start tries, each half the last */
 };
 static const double LEAST_GAIN = 0.1;
+
+/* Chance lets bends lower the cost a little, and such bends mislead at the edges. They must gain
+ * the first number for each input, up to the second. */
+static const double BEND_GAIN = 2, MOST_BEND_GAIN = 10;
 
 /* The start without noise is held below this ridge. Its cost may be this much above the other's. */
 static const double EXACT_RIDGE = 1e-7, EXACT_COST = 4;
@@ -20,6 +25,11 @@ typedef struct run {
     const bf_tuning *earlier;
     bf_tuning results[2];
 } run;
+
+static double cost_at(bf_likelihood *self, const double *vector)
+{
+    return self->objective.evaluate(&self->objective, vector, self->objective.all, NULL).total;
+}
 
 /* Leaves the best of a coarse grid with one length for all inputs. */
 static void scan(bf_likelihood *self, bool exact, double *vector)
@@ -39,8 +49,7 @@ static void scan(bf_likelihood *self, bool exact, double *vector)
             vector[bf_length_at(j)] = fmax(chosen[1], self->least_lengths[j]);
         if (trial == count || bf_stopped(self->objective.job))
             continue;
-        double cost =
-            self->objective.evaluate(&self->objective, vector, self->objective.all, NULL).total;
+        double cost = cost_at(self, vector);
         if (cost < least) {
             least = cost;
             bf_copy(best, own, 2);
@@ -75,6 +84,23 @@ static void descend(bf_likelihood *self, bf_pool *pool, int64_t evaluations, dou
     self->evaluations = INT64_MAX;
 }
 
+/* Without bends, and with them. Returns the price of those that it keeps. */
+static double descend_twice(bf_likelihood *self, bf_pool *pool, double *vector)
+{
+    double *bent = bf_copy_doubles(pool, vector, self->objective.size);
+    if (!bent)
+        return 0;
+    self->straight = true;
+    descend(self, pool, STRAIGHT_EVALUATIONS, vector);
+    self->straight = false;
+    descend(self, pool, EVALUATIONS, bent);
+    double price = fmin(BEND_GAIN * (double)self->centres.inputs, MOST_BEND_GAIN);
+    if (!(cost_at(self, bent) + price < cost_at(self, vector)))
+        return 0;
+    bf_copy(vector, bent, self->objective.size);
+    return price;
+}
+
 static void tune_one(const bf_job *job, void *argument, int64_t index)
 {
     run *r = argument;
@@ -84,16 +110,18 @@ static void tune_one(const bf_job *job, void *argument, int64_t index)
     if (!bf_likelihood_new(job, &pool, r->task, TUNED_TARGETS, &self))
         return;
     self.most_ridge = index == 1 ? EXACT_RIDGE : BF_MOST_RIDGE;
-    if (r->earlier)
+    double price = 0;
+    if (r->earlier) {
         bf_copy(result->vector, r->earlier->vector, self.objective.size);
-    else
-        scan(&self, index == 1, result->vector);
-    /* More rows may show more noise, which a ridge that has all but vanished would never find. */
-    if (r->earlier)
+        /* More rows may show more noise, which a ridge that has all but vanished would never find.
+         */
         result->vector[BF_RIDGE_AT] = fmax(result->vector[BF_RIDGE_AT], log(1e-12));
-    descend(&self, &pool, r->earlier ? LATER_EVALUATIONS : EVALUATIONS, result->vector);
-    result->cost =
-        self.objective.evaluate(&self.objective, result->vector, self.objective.all, NULL).total;
+        descend(&self, &pool, LATER_EVALUATIONS, result->vector);
+    } else {
+        scan(&self, index == 1, result->vector);
+        price = descend_twice(&self, &pool, result->vector);
+    }
+    result->cost = cost_at(&self, result->vector) + price;
     result->ridge = self.noise.own;
     result->shared = self.noise.shared;
     for (int64_t k = 0; k < self.targets; k++)
@@ -133,9 +161,7 @@ void bf_judge_targets(const bf_job *job, const bf_tuning_task *task, const bf_tu
     noises[0] = tuning->noise;
     for (int power = 2; self.targets > 1 && power >= -26; power--) {
         fixed.ridge = pow(10, power / 2.0);
-        bool solved = isfinite(
-            self.objective.evaluate(&self.objective, tuning->vector, self.objective.all, NULL)
-                .total);
+        bool solved = isfinite(cost_at(&self, tuning->vector));
         for (int64_t k = 0; solved && k < self.targets; k++)
             if (power == 2 || self.costs[k] < costs[k]) {
                 costs[k] = self.costs[k];
