@@ -119,7 +119,9 @@ def test_the_guides_commands(bendfit, root, shell):
     shutil.copytree(root / "docs/examples", "docs/examples")
     blocks = re.findall(r"```sh\n(.*?)```", (root / "docs/guide.md").read_text(), re.DOTALL)
     path = f"{bendfit.path.parent}:{os.environ['PATH']}"
-    assert "rmse" in shell("set -e\n" + "".join(blocks), env={**os.environ, "PATH": path})
+    printed = shell("set -e\n" + "".join(blocks), env={**os.environ, "PATH": path})
+    bore = float(re.search(r"^bore (\S+)$", printed, re.MULTILINE)[1])
+    assert 90 * 6**1.75 / bore**4.75 + 40 * 6**2 / bore**5 == pytest.approx(10, abs=0.002)
 
 
 @pytest.fixture

@@ -113,3 +113,20 @@ def test_the_example_needs_only_numpy(root, shell):
         f"{sys.executable} -c \"{blocked}; runpy.run_path('{root}/docs/examples/first.py')\""
     )
     assert "value [0.5]\nslopes [[0.9 0.5]]" in output
+
+
+def test_derivatives_have_the_shape_of_the_jacobian():
+    x, new = np.random.default_rng(0).random((2, 15, 2))
+
+    def values(x):
+        return np.c_[np.sin(3 * x[:, 0]) * x[:, 1], x[:, 0] / (1 + x[:, 1])]
+
+    slopes = np.stack([values(x + 1e-30j * step).imag * 1e30 for step in np.eye(2)], axis=-1)
+    slopes[0, 1, 0] = np.nan
+    model = BendRegressor().fit(x, values(x), derivatives=slopes)
+    assert model.report_["derivatives"] == 59
+    assert np.abs(model.predict(new) - values(new)).max() < 0.01
+    with pytest.raises(ValueError, match=r"needs \(15, 2, 2\)"):
+        model.fit(x, values(x), derivatives=slopes[:, 0])
+    with pytest.raises(ValueError, match="contradict the values"):
+        model.fit(x, values(x), derivatives=slopes.transpose(0, 2, 1))

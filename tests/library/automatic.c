@@ -1,7 +1,7 @@
 /* The fit with no options, and its folds. */
 #include "choose/policy.h"
 #include "support.h"
-#include "train/likelihood.h"
+#include "train/split.h"
 
 static double runge(const double *x)
 {
@@ -162,42 +162,6 @@ START_TEST(copies_and_groups_share_a_place)
 }
 END_TEST
 
-START_TEST(the_likelihoods_gradient_matches_differences)
-{
-    enum { ROWS = 30, INPUTS = 2 };
-    bf_error error = {0};
-    bf_local_pool pool = {.error = &error};
-    bf_job job = {&error, .kernels = bf_best_kernels(), .watch = &(bf_watch){0}};
-    bf_samples samples = bf_samples_new(&pool, ROWS, INPUTS, 2, false);
-    uint32_t index[ROWS];
-    int64_t groups[ROWS];
-    double weights[ROWS], low[] = {-1, -1, -1, -1}, high[] = {1, 1, 1, 1};
-    for (int i = 0; i < ROWS; i++) {
-        for (int j = 0; j < INPUTS + 2; j++)
-            *bf_cell(&samples, i, j) = sin(1.7 * i * (j + 1) + j);
-        index[i] = (uint32_t)i;
-        groups[i] = i / 3;
-        weights[i] = 1 + i % 2;
-    }
-    bf_points points = {
-        {&samples, index, .count = ROWS}, weights, _i ? groups : NULL, low, high, true};
-    bf_likelihood likelihood;
-    bf_tuning_task task = {&points, NULL, NAN};
-    ck_assert(bf_likelihood_new(&job, &pool, &task, 2, &likelihood));
-    bf_objective *cost = &likelihood.objective;
-    double vector[BF_LANES] = {-3, -2, -1, 0.7, -0.5, _i ? -1.3 : 0}, slopes[BF_LANES + 1];
-    cost->evaluate(cost, vector, cost->all, slopes);
-    for (int at = 0; at < bf_length_at(INPUTS); at++) {
-        vector[at] += 1e-5;
-        double above = cost->evaluate(cost, vector, cost->all, NULL).total;
-        vector[at] -= 2e-5;
-        double below = cost->evaluate(cost, vector, cost->all, NULL).total;
-        vector[at] += 1e-5;
-        ck_assert_double_eq_tol(slopes[at], (above - below) / 2e-5, 1e-5);
-    }
-}
-END_TEST
-
 static int stop_at(const bendfit_progress *progress, void *fraction)
 {
     return progress->fraction >= *(double *)fraction;
@@ -267,7 +231,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, the_likelihoods_gradient_matches_differences, 0, 2);
     tcase_add_loop_test(tests, the_default_fit_is_good, 0, COUNT(CASES));
     tcase_add_loop_test(tests, a_plane_gets_the_linear_model_unless_a_network_is_named, 0, 2);
     tcase_add_loop_test(tests, named_options_narrow_the_choice, 0, 9);

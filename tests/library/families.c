@@ -129,18 +129,44 @@ START_TEST(derivatives_match_central_differences)
         ck_assert_int_eq(smooth, _i < 13);
         for (int j = 0; j < 3; j++) {
             for (int side = 0; side < 2; side++) {
-                x[j] = data.x.data[3 * i + j] + (side ? 1e-6 : -1e-6);
+                x[j] = data.x.data[3 * i + j] + (side ? 1e-5 : -1e-5);
                 OK(bendfit_predict_row(context, model, x, sides[side], side_slopes[side][0], NULL));
             }
             x[j] = data.x.data[3 * i + j];
             for (int k = 0; k < 2; k++) {
-                ck_assert_double_eq_tol(slopes[k][j], (sides[1][k] - sides[0][k]) / 2e-6, 1e-7);
+                ck_assert_double_eq_tol(slopes[k][j], (sides[1][k] - sides[0][k]) / 2e-5, 1e-7);
                 ck_assert_double_eq_tol(slopes[k][j], batch[(3L * k + j) * 90 + i], 1e-11);
                 for (int m = 0; smooth && m < 3; m++)
                     ck_assert_double_eq_tol(hessian[k][j][m],
-                                            (side_slopes[1][k][m] - side_slopes[0][k][m]) / 2e-6,
+                                            (side_slopes[1][k][m] - side_slopes[0][k][m]) / 2e-5,
                                             1e-6);
             }
+        }
+    }
+}
+END_TEST
+
+START_TEST(many_outputs_have_the_jacobian_of_their_differences)
+{
+    enum { ROWS = 5, OUTPUTS = 9 };
+    configure("hidden=%s", _i ? "8x5" : "7");
+    bendfit_model *model = NULL;
+    OK(bendfit_model_new(context, 2, OUTPUTS, random_numbers(200, 0.5), &model));
+    double *x = random_numbers(2L * ROWS, 1), y[ROWS][OUTPUTS], slopes[ROWS][OUTPUTS][2],
+           last[OUTPUTS][2];
+    OK(bendfit_predict_row(context, keep(model), x + 2L * (ROWS - 1), y[0], last[0], NULL));
+    OK(bendfit_jacobian(context, model, bendfit_rows(x, ROWS, 2), bendfit_into(y[0], ROWS, OUTPUTS),
+                        bendfit_into(slopes[0][0], ROWS, 2L * OUTPUTS)));
+    ck_assert_double_lt(largest_gap(last[0], slopes[ROWS - 1][0], 2L * OUTPUTS), 1e-14);
+    for (int j = 0; j < 2; j++) {
+        for (int i = 0; i < ROWS; i++)
+            x[2 * i + j] += 1e-8;
+        const double *moved = predict(model, bendfit_rows(x, ROWS, 2));
+        for (int at = 0; at < ROWS * OUTPUTS; at++) {
+            double *before = &y[at / OUTPUTS][at % OUTPUTS];
+            ck_assert_double_eq_tol((moved[at] - *before) / 1e-8,
+                                    slopes[at / OUTPUTS][at % OUTPUTS][j], 1e-6);
+            *before = moved[at];
         }
     }
 }
@@ -218,6 +244,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, many_outputs_have_the_jacobian_of_their_differences, 0, 2);
     tcase_add_test(tests, a_deficient_rank_is_fitted_and_reported);
     tcase_add_loop_test(tests, polynomials_come_back_as_plain_powers, 0, 2);
     tcase_add_test(tests, waves_and_bumps_fit_what_they_should);

@@ -43,6 +43,13 @@ program fortran
   call bendfit_free(loaded)
   call bendfit_free(context)
 
+  context = bendfit_context_new()
+  call expect(bendfit_fit(context, x, y, model, derivatives=slopes) == 0, 'a fit to derivatives')
+  call expect(nint(bendfit_report_number(model, 'derivatives')) == size(slopes), 'their number')
+  call bendfit_free(model)
+  call expect(bendfit_fit(context, x, y, model, derivatives=-slopes) /= 0, 'wrong derivatives')
+  call bendfit_free(context)
+
 contains
 
   subroutine expect(condition, what)

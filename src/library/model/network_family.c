@@ -3,6 +3,12 @@
 #include "base/matrix.h"
 #include "engine/pass.h"
 
+/* With many outputs for each input, a Jacobian costs less forward than backward. */
+static bool goes_forward(const bf_core *core)
+{
+    return core->outputs >= 2 * core->inputs + 4;
+}
+
 bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, int activation)
 {
     bf_network *network = core->data = bf_allocate(pool, 1, sizeof *network);
@@ -13,6 +19,7 @@ bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, i
     core->size = network->size;
     core->parameters = network->parameters;
     core->tile_rows = bf_tile_rows(network);
+    core->needs_guard |= goes_forward(core);
     for (int l = 0; l <= network->depth - network->single_output; l++)
         core->needs_guard |=
             !bf_blas_unguarded(network->layers[l].span, network->layers[l].inputs + 1);
@@ -59,7 +66,9 @@ bool bf_merge_networks(bf_pool *pool, const bf_core *members, const double *shar
 
 static int64_t scratch(const bf_core *core, int64_t rows)
 {
-    return bf_tile_doubles(core->data, rows) + rows * bf_padded(core->inputs);
+    const bf_network *network = core->data;
+    return bf_tile_doubles(network, rows) + (goes_forward(core) ? 2 * core->inputs * network->values
+                                                                : rows * bf_padded(core->inputs));
 }
 
 static const void *prepare(const bf_core *core, bf_pool *pool)
@@ -81,6 +90,43 @@ static bf_pass forward(const bf_query *query, bf_tile *tile)
     return pass;
 }
 
+/* For one row, the derivatives of each layer's sums by the inputs, as inputs x pitch, up to the
+ * layer `last`. `memory` has room for twice as many as all layers have. */
+static void find_tangents(const bf_pass *pass, int64_t row, int last, const double **tangents,
+                          double *memory)
+{
+    const bf_network *network = pass->network;
+    int64_t inputs = network->layers->inputs;
+    double *work = memory + inputs * network->values;
+    tangents[0] = pass->theta;
+    for (int l = 1; l <= last; l++) {
+        const bf_layer *layer = &network->layers[l], *below = layer - 1;
+        bf_copy(work, tangents[l - 1], inputs * below->pitch);
+        for (int64_t j = 0; j < inputs; j++)
+            pass->kernels->activations[network->activation].times_slope(
+                pass->tile->values[l - 1] + row * below->pitch, work + j * below->pitch,
+                below->span);
+        bf_product(inputs, layer->span, layer->inputs, (bf_operand){work, below->pitch},
+                   (bf_operand){pass->theta + layer->weights, layer->pitch}, memory, layer->pitch);
+        tangents[l] = memory;
+        memory += inputs * layer->pitch;
+    }
+}
+
+static void find_jacobian_forward(const bf_query *query, const bf_pass *pass, double *memory)
+{
+    const bf_network *network = pass->network;
+    int64_t inputs = query->core->inputs, outputs = query->core->outputs;
+    for (int64_t i = 0; i < query->rows; i++) {
+        const double *tangents[BENDFIT_MAX_LAYERS + 1] = {NULL};
+        find_tangents(pass, i, network->depth, tangents, memory);
+        bendfit_matrix flipped = {tangents[network->depth], outputs, inputs, 1,
+                                  network->layers[network->depth].pitch};
+        bf_read_rows(&flipped, (bf_range){0, outputs}, query->jacobian + i * outputs * inputs,
+                     inputs);
+    }
+}
+
 static void evaluate(const bf_query *query)
 {
     const bf_network *network = query->core->data;
@@ -91,32 +137,19 @@ static void evaluate(const bf_query *query)
         for (int64_t i = 0; i < query->rows; i++)
             query->y[i * outputs + k] =
                 tile.values[network->depth][i * network->layers[network->depth].pitch + k];
-    for (int64_t k = 0; query->jacobian && k < outputs; k++) {
-        double *slopes = query->scratch + bf_tile_doubles(network, query->rows);
+    if (!query->jacobian)
+        return;
+    double *slopes = query->scratch + bf_tile_doubles(network, query->rows);
+    if (goes_forward(query->core)) {
+        find_jacobian_forward(query, &pass, slopes);
+        return;
+    }
+    for (int64_t k = 0; k < outputs; k++) {
         bf_differentiate(&pass, k);
         bf_pull_back(&pass, 0, tile.delta[0], slopes, bf_padded(inputs));
         bendfit_matrix padded = {slopes, query->rows, inputs, bf_padded(inputs), 1};
         bf_read_rows(&padded, (bf_range){0, query->rows}, query->jacobian + k * inputs,
                      outputs * inputs);
-    }
-}
-
-/* The derivatives of each layer's sums by the inputs, as inputs x pitch. */
-static void find_tangents(const bf_pass *pass, int64_t inputs, const double **tangents,
-                          double *memory, double *work)
-{
-    const bf_network *network = pass->network;
-    tangents[0] = pass->theta;
-    for (int l = 1; l < network->depth; l++) {
-        const bf_layer *layer = &network->layers[l], *below = layer - 1;
-        bf_copy(work, tangents[l - 1], inputs * below->pitch);
-        for (int64_t j = 0; j < inputs; j++)
-            pass->kernels->activations[network->activation].times_slope(
-                pass->tile->values[l - 1], work + j * below->pitch, below->span);
-        bf_product(inputs, layer->span, layer->inputs, (bf_operand){work, below->pitch},
-                   (bf_operand){pass->theta + layer->weights, layer->pitch}, memory, layer->pitch);
-        tangents[l] = memory;
-        memory += inputs * layer->pitch;
     }
 }
 
@@ -147,14 +180,14 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
                        "a %s network has kinks, and so no second derivative", activation->name);
     int64_t inputs = query->core->inputs;
     bf_local_pool pool = {.error = error};
-    double *memory = bf_doubles(&pool, inputs * network->values);
-    double *work = bf_doubles(&pool, inputs * network->values);
-    if (!bf_ok(error))
+    double *memory = bf_doubles(&pool, 2 * inputs * network->values);
+    if (!memory)
         return false;
+    double *work = memory + inputs * network->values;
     const double *tangents[BENDFIT_MAX_LAYERS] = {NULL};
     bf_tile tile;
     bf_pass pass = forward(query, &tile);
-    find_tangents(&pass, inputs, tangents, memory, work);
+    find_tangents(&pass, 0, network->depth - 1, tangents, memory);
     for (int64_t k = 0; k < query->core->outputs; k++) {
         bf_differentiate(&pass, k);
         for (int l = 0; l < network->depth; l++)
