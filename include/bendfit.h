@@ -76,6 +76,9 @@ typedef struct bendfit_data {
     const int64_t *groups;           /* one per row; a group is never split between folds */
     const char *const *input_names;  /* UTF-8; by default x1, x2, ... */
     const char *const *output_names; /* by default y, or y1, y2, ... */
+    /* Under the loss "cross-entropy", y is one column of whole numbers. Each number that occurs is
+     * a class or, with this list, which ends with null, the place of a class in it. */
+    const char *const *class_names;
 } bendfit_data;
 
 /* ---- Contexts and options ---- */
@@ -150,8 +153,8 @@ bendfit_status bendfit_fit_with_derivatives(bendfit_context *context, const bend
                                             const bendfit_derivatives *derivatives,
                                             const bendfit_model *start, bendfit_model **model);
 
-/* A network without scaling, shaped by the options "hidden" and "activation". Null parameters
- * stand for zeros. */
+/* A network without scaling, by the options "hidden", "activation" and "loss". Null parameters
+ * stand for zeros. Classes are named 0, 1, ... */
 bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64_t outputs,
                                  const double *parameters, bendfit_model **model);
 void bendfit_model_free(bendfit_model *model);
@@ -210,9 +213,21 @@ bendfit_status bendfit_evaluate(bendfit_context *context, const bendfit_model *m
                                 const bendfit_data *data, bendfit_errors *overall,
                                 bendfit_errors *each);
 
+/* Weighted means. `auc`, the area under the ROC curve, is NaN unless the model has two classes
+ * and the rows have both. */
+typedef struct bendfit_class_errors {
+    double log_loss, accuracy, auc;
+} bendfit_class_errors;
+
+/* What a model of classes has in place of bendfit_evaluate. Classes are matched by name. Without
+ * class_names, y holds the model's names if they are all whole numbers, and else their places. */
+bendfit_status bendfit_evaluate_classes(bendfit_context *context, const bendfit_model *model,
+                                        const bendfit_data *data, bendfit_class_errors *errors);
+
 /* ---- Looking inside a model. Pointers live as long as the model is unchanged. ---- */
 
 #define BENDFIT_MAX_LAYERS 16
+#define BENDFIT_MAX_CLASSES 256
 
 typedef struct bendfit_shape {
     const char *family; /* "network", "committee", "linear" or "kernel"; null for a null model */
@@ -247,6 +262,11 @@ typedef struct bendfit_column {
 
 /* Inputs first, then targets; null past the last. */
 const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t index);
+
+/* For a model of classes, the name of the column that held them; else null. Such a model has an
+ * output for each class, which bears its name and is its probability. Layers, coefficients and
+ * the sum of members give logits. */
+const char *bendfit_model_classified(const bendfit_model *model);
 
 /* A network layer's (inputs + 1) x units weights, biases last, with the scaling folded in.
  * Layer shape.layers is the output layer. Logarithms stay outside. */
@@ -310,6 +330,7 @@ bendfit_status bendfit_load_text(bendfit_context *context, const char *text, siz
 
 /* ---- Studies ---- */
 
+/* With classes, the errors are log losses. */
 typedef struct bendfit_score {
     double train_mse, held_out_mse, standard_error; /* the last is that of held_out_mse */
     double parameters, updates, seconds;            /* means over the folds */

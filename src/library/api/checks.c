@@ -76,5 +76,8 @@ bool bf_check_data(bendfit_context *context, const bendfit_data *data, const ben
         y = bendfit_rows(&nothing, 1, y.columns);
     }
     return bf_check_matrix(context, "x", &x, -1, model ? model->inputs : -1) &&
-           bf_check_matrix(context, "y", &y, x.rows, model ? model->outputs : -1);
+           bf_check_matrix(context, "y", &y, x.rows,
+                           !model                   ? -1
+                           : model->link.classified ? 1
+                                                    : model->outputs);
 }

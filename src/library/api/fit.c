@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "choose/method.h"
 #include "engine/gradient.h"
+#include "model/classes.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "train/recipe.h"
@@ -72,6 +73,8 @@ bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64
     bf_recipe recipe = bf_plain_recipe(&bf_adam, 0);
     bf_obey_options(&recipe, &context->options);
     bendfit_model *made = bf_model_new(error, inputs, outputs, NULL, NULL);
+    if (made)
+        bf_give_loss(made, bf_chosen_loss(&context->options));
     if (made && bf_core_as_network(&made->pool, &made->core, &recipe.hidden, recipe.activation) &&
         parameters && check_parameters(error, made, parameters))
         bf_set_parameters(&made->core, parameters);
@@ -122,7 +125,8 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
 {
     bf_local_pool pool = {.error = job->error};
     bf_samples samples;
-    if (!bf_samples_read(job, &pool, data, model->columns.each, &samples) ||
+    data = bf_spell_out_classes(&pool, model, data);
+    if (!data || !bf_samples_read(job, &pool, data, model->columns.each, &samples) ||
         !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);

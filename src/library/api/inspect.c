@@ -34,6 +34,11 @@ const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t i
                : NULL;
 }
 
+const char *bendfit_model_classified(const bendfit_model *model)
+{
+    return model ? model->link.classified : NULL;
+}
+
 bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *model,
                                  int64_t layer, bendfit_buffer weights)
 {

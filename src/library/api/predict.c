@@ -115,12 +115,32 @@ bendfit_status bendfit_count_outside(bendfit_context *context, const bendfit_mod
     return BENDFIT_OK;
 }
 
+static bool check_scoring(bendfit_context *context, const bendfit_model *model,
+                          const bendfit_data *data, const void *errors, bool classes)
+{
+    return bf_begin_using(context, model) &&
+           (classes == (model->link.classified != NULL) ||
+            bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT, "the model predicts %s",
+                    classes ? "numbers; use bendfit_evaluate"
+                            : "classes; use bendfit_evaluate_classes")) &&
+           bf_check_data(context, data, model, false) &&
+           bf_require(context, errors, "the place for the errors");
+}
+
+bendfit_status bendfit_evaluate_classes(bendfit_context *context, const bendfit_model *model,
+                                        const bendfit_data *data, bendfit_class_errors *errors)
+{
+    if (check_scoring(context, model, data, errors, true))
+        BF_RUN(context, BF_THIS_PROCESS, work_of(model, data->x.rows),
+               bf_evaluate_classes(job, model, data, errors));
+    return bf_status(context);
+}
+
 bendfit_status bendfit_evaluate(bendfit_context *context, const bendfit_model *model,
                                 const bendfit_data *data, bendfit_errors *overall,
                                 bendfit_errors *each)
 {
-    if (bf_begin_using(context, model) && bf_check_data(context, data, model, false) &&
-        bf_require(context, overall, "the place for the errors"))
+    if (check_scoring(context, model, data, overall, false))
         BF_RUN(context, BF_THIS_PROCESS, work_of(model, data->x.rows),
                bf_evaluate(job, model, data, overall, each));
     return bf_status(context);

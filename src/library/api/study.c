@@ -57,6 +57,8 @@ bendfit_status bendfit_smooth(bendfit_context *context, const bendfit_data *samp
                               const bendfit_model *curve, bendfit_model **model)
 {
     if (bf_begin_making(context, model) && bf_require_family(context, curve, &bf_network_family) &&
+        (!curve->link.classified ||
+         bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT, "a model of classes is not a curve")) &&
         bf_check_data(context, samples, curve, false))
         BF_RUN(context, BF_THIS_PROCESS, INFINITY, *model = bf_smooth(job, samples, curve));
     return bf_status(context);

@@ -23,6 +23,7 @@ typedef float bf_real;
 #define bf_block_updates bf_block_updates_single
 #define bf_blocked_new bf_blocked_new_single
 #define bf_blocked_step bf_blocked_step_single
+#define bf_cross_entropy_loss bf_cross_entropy_loss_single
 #define bf_cross_product bf_cross_product_single
 #define bf_differentiate bf_differentiate_single
 #define bf_dot bf_dot_single
@@ -34,6 +35,7 @@ typedef float bf_real;
 #define bf_find_solver bf_find_solver_single
 #define bf_forward bf_forward_single
 #define bf_forward_after_first bf_forward_after_first_single
+#define bf_huber_loss bf_huber_loss_single
 #define bf_instructions_name bf_instructions_name_single
 #define bf_kernels_avx2 bf_kernels_avx2_single
 #define bf_kernels_avx512 bf_kernels_avx512_single
@@ -41,6 +43,7 @@ typedef float bf_real;
 #define bf_kernels_for bf_kernels_for_single
 #define bf_lbfgs bf_lbfgs_single
 #define bf_matrix_vector bf_matrix_vector_single
+#define bf_named_loss bf_named_loss_single
 #define bf_network_cost bf_network_cost_single
 #define bf_network_problem bf_network_problem_single
 #define bf_network_shape bf_network_shape_single
@@ -58,6 +61,7 @@ typedef float bf_real;
 #define bf_slices_run bf_slices_run_single
 #define bf_slices_stalled bf_slices_stalled_single
 #define bf_slices_step bf_slices_step_single
+#define bf_softmax bf_softmax_single
 #define bf_solvers bf_solvers_single
 #define bf_spread_loss bf_spread_loss_single
 #define bf_squared_loss bf_squared_loss_single

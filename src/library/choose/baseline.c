@@ -3,14 +3,17 @@
 #include "base/matrix.h"
 #include "choose/policy.h"
 #include "train/blend.h"
+#include "train/linear_descent.h"
 
 /* Wide tables get fewer folds, though never fewer than two threads can solve side by side. */
 bf_predictions bf_linear_baseline(const bf_folds *folds)
 {
     const bf_fit *fit = folds->fit;
-    bf_recipe recipe = {.settings.l2 = bf_number(fit->options, BF_OPT_L2, 0)};
-    double work = bf_linear_work(folds->splits->train.total, (double)fit->samples.inputs,
-                                 (double)fit->samples.outputs);
+    bf_recipe recipe = {.settings.l2 = bf_linear_l2(fit, &folds->splits->train)};
+    double work = fit->model->link.loss == &bf_squared_loss
+                      ? bf_linear_work(folds->splits->train.total, (double)fit->samples.inputs,
+                                       (double)fit->samples.outputs)
+                      : bf_rough_descent_work(&folds->splits->train);
     int count =
         (int)fmin(folds->count, 2 * fmax(1, floor(BASELINE_BUDGET * folds->budget / (2 * work))));
     bf_member members[BF_FOLDS];

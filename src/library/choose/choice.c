@@ -14,9 +14,11 @@ static void report_errors(const bf_fit *fit, const bf_predictions *chosen,
         return;
     bf_report_held_out(fit, chosen);
     bf_predictions linear = bf_predictions_for(fit, baseline, &chosen->rows);
-    report->linear_validation_mse =
-        bf_score_predictions(fit->job, &fit->model->link, &linear).error;
-    bf_report_targets(fit, &linear, BF_LINEAR_ERROR);
+    bf_score score = bf_score_predictions(fit->job, &fit->model->link, &linear);
+    report->linear_validation_mse = score.error;
+    report->linear_validation_accuracy = score.accuracy;
+    if (!fit->model->link.classified)
+        bf_report_targets(fit, &linear, BF_LINEAR_ERROR);
     report->validation = "these held-out rows also guided the choice";
 }
 
@@ -56,7 +58,7 @@ static void choose_after(const bf_race *race, bf_rival *rival, const bf_predicti
     bool is_rival = best.model && best.model == rival->process.model;
     report_errors(fit, held_out, baseline);
     bf_spend_until(race->folds, "calibrating", race->folds->budget);
-    if (bf_ok(fit->job->error) && held_out->rows.count > 0) {
+    if (bf_ok(fit->job->error) && held_out->rows.count > 0 && !model->link.classified) {
         if (is_rival)
             bf_calibrate_process(fit, &rival->process, bf_caution(race->guard));
         else

@@ -164,8 +164,8 @@ bf_even bf_search_even(const bf_guard *guard)
     recipe.steepness = 2 / (double)fit->samples.inputs;
     bf_obey_options(&recipe, options);
     recipe.epochs = 0;
-    if (recipe.start != BF_START_EVEN || recipe.hidden.depth > 1 ||
-        !bf_options_allow(options, &bf_lbfgs))
+    if (recipe.start != BF_START_EVEN || fit->model->link.loss != &bf_squared_loss ||
+        recipe.hidden.depth > 1 || !bf_options_allow(options, &bf_lbfgs))
         return (bf_even){.error = INFINITY};
     search s = {fit, guard, split, folds->variance, 0, EVEN_BUDGET * folds->race_budget};
     int64_t *units = recipe.hidden.units,

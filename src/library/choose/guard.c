@@ -120,7 +120,7 @@ static void measure(const bf_guard *guard, const double *own, const double *sibl
 
 double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling)
 {
-    if (!model || !(guard->rival->process.model || sibling))
+    if (!model || model->link.loss != &bf_squared_loss || !(guard->rival->process.model || sibling))
         return 0;
     bf_local_pool pool = {.error = guard->folds->fit->job->error};
     const double *own = bf_probe(guard, &pool, model),

@@ -21,7 +21,8 @@ typedef struct bf_guard {
 
 bf_guard bf_new_guard(const bf_folds *folds, const bf_rival *rival);
 
-/* In the units of the loss. The sibling, trained alike from another start, may be null. */
+/* In the units of the squared loss, and 0 under any other. The sibling, trained alike from another
+ * start, may be null. */
 double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling);
 
 /* Of `doubts`, over one part of the probes. */

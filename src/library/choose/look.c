@@ -201,7 +201,8 @@ bf_look bf_take_a_look(const bf_fit *fit)
     const bf_samples *samples = &fit->samples;
     bool automatic = bf_is_automatic(options);
     if (automatic
-            ? fit->job->processes || samples->inputs > MOST_RIVAL_INPUTS
+            ? fit->job->processes || fit->model->link.loss != &bf_squared_loss ||
+                  samples->inputs > MOST_RIVAL_INPUTS
             : bf_named_model(options) != BF_MODEL_KERNEL || bf_is_set(options, BF_OPT_BANDWIDTH))
         return (bf_look){0};
     survey s = {fit, bf_draw_points(fit, &fit->split.train, BF_TUNING_ROWS),

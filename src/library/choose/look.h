@@ -5,7 +5,7 @@
 #include "train/tuning.h"
 
 typedef struct bf_look {
-    bf_tuning tuning; /* has no vector if no kernel model will be wanted */
+    bf_tuning tuning; /* has no vector if no kernel model is wanted, or the loss is no square */
     double *noises;   /* each target's, over its deviation */
 } bf_look;
 

@@ -98,7 +98,8 @@ static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samp
         for (int64_t i = 0; s->members[h].predictions && i < halves[h].held_out.count; i++) {
             double y = *bf_targets(lessons, bf_row(&halves[h].held_out, i)),
                    f = s->members[h].predictions[i];
-            double gain = bf_spread_loss.value(0, y, 1) - bf_spread_loss.value(f, y, 1);
+            double gain =
+                bf_spread_loss.of_row(&(double){0}, &y, 1, 1) - bf_spread_loss.of_row(&f, &y, 1, 1);
             logs[bf_row_number(&halves[h].held_out, i)] = f;
             sum += gain;
             squares += gain * gain;

@@ -1,5 +1,4 @@
-/* A network's loss as a sum of squares, for Gauss-Newton. With the loss's slope s and curvature c
- * at an output f, the residual is s / sqrt(2 c), and its derivatives are sqrt(c / 2) times f's. */
+/* A network's loss as a sum of squares, for Gauss-Newton. */
 #include "engine/gradient.h"
 
 #include "base/matrix.h"
@@ -11,6 +10,7 @@ typedef struct network_residuals {
     bf_network_loss of;
     double *transposed;
     bf_workspace *workspaces;
+    double **scratch; /* for each seat: a line, and two numbers for each output */
 } network_residuals;
 
 static const int64_t *list_active(bf_pool *pool, const bf_network *network)
@@ -59,20 +59,31 @@ static void linearise(bf_residuals *residuals, int seat, const double *theta, bf
                     x,           rows.count};
     bf_forward(&pass);
     int depth = of->network->depth;
-    for (int64_t k = 0; k < samples->outputs; k++) {
-        if (!bare)
-            bf_differentiate(&pass, k);
-        for (int64_t i = 0; i < rows.count; i++, lines += pitch) {
-            const double *row = x.data + i * x.pitch;
-            double f = own->tile.values[depth][i * of->network->layers[depth].pitch + k];
-            double y = bf_targets(samples, row)[k], curvature = of->loss->curvature(f, y, 1);
-            double weight = bf_weight(samples, row) * of->rows->total / of->rows->weight;
-            double root = sqrt(weight * curvature / 2);
-            if (!bare)
-                write_derivatives(&pass, i, lines);
-            if (!bare && root != 1)
-                pass.kernels->combine(0, lines, root, lines, bf_padded(residuals->unknowns));
-            lines[bare ? 0 : residuals->unknowns] = root * of->loss->slope(f, y, 1) / curvature;
+    int64_t outputs = samples->outputs, width = bf_padded(residuals->unknowns);
+    int64_t apart = rows.count * pitch; /* the lines of one row */
+    for (int64_t k = 0; !bare && k < outputs; k++) {
+        bf_differentiate(&pass, k);
+        for (int64_t i = 0; i < rows.count; i++)
+            write_derivatives(&pass, i, lines + k * apart + i * pitch);
+    }
+    double *mean = self->scratch[seat], *roots = mean + width, *errors = roots + outputs;
+    for (int64_t i = 0; i < rows.count; i++, lines += pitch) {
+        const double *row = x.data + i * x.pitch;
+        const double *f = own->tile.values[depth] + i * of->network->layers[depth].pitch;
+        double root = sqrt(bf_weight(samples, row) * of->rows->total / of->rows->weight);
+        bool centred = of->loss->classes && !bare;
+        if (centred) {
+            bf_softmax(f, outputs, errors);
+            bf_zero(mean, width);
+            for (int64_t k = 0; k < outputs; k++)
+                pass.kernels->combine(errors[k], lines + k * apart, 1, mean, width);
+        }
+        of->loss->as_squares(f, bf_targets(samples, row), outputs, roots, errors);
+        for (int64_t k = 0; k < outputs; k++) {
+            double *line = lines + k * apart, factor = root * roots[k];
+            if (centred || (!bare && factor != 1))
+                pass.kernels->combine(centred ? -factor : 0, mean, factor, line, width);
+            line[bare ? 0 : residuals->unknowns] = root * errors[k];
         }
     }
 }
@@ -91,10 +102,15 @@ bf_residuals *bf_network_residuals(bf_pool *pool, bf_network_loss of)
                                      .unknowns = of.network->parameters,
                                      .active = list_active(pool, of.network),
                                      .mask = bf_penalty_mask(pool, of.network),
+                                     .variance = of.loss->classes ? (double)outputs / 2 : 0,
                                      .prepare = prepare,
                                      .linearise = linearise};
     self->of = of;
     self->transposed = bf_doubles(pool, of.network->transposed_size);
+    int seats = bf_crew_size(of.job->crew);
+    self->scratch = bf_allocate(pool, seats, sizeof *self->scratch);
+    for (int seat = 0; self->scratch && seat < seats; seat++)
+        self->scratch[seat] = bf_doubles(pool, bf_padded(of.network->parameters) + 2 * outputs);
     self->workspaces = bf_workspaces_new(pool, &of);
     return self->workspaces ? &self->residuals : NULL;
 }

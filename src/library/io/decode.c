@@ -1,5 +1,6 @@
 /* A model from JSON that may have been damaged or edited. */
 #include "io/format.h"
+#include "model/classes.h"
 #include "model/committee.h"
 #include "model/interval.h"
 #include "model/kernel_family.h"
@@ -131,12 +132,12 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
     json_t *known = NULL; /* takes the members that are read elsewhere */
     if (!bring_up_to_date(error, root) ||
         !bf_json_unpack(error, root, "the model",
-                        "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o s?o}", "family",
-                        &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss, "shape",
-                        &shape, "parameters", &parameters, "checkpoint", &checkpoint, "format",
-                        &known, "version", &known, "report", &known, "options", &known, "trials",
-                        &known, "findings", &known, "intervals", &known, "history", &known,
-                        "metadata", &known, "target_errors", &known))
+                        "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o s?o s?o}",
+                        "family", &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss,
+                        "shape", &shape, "parameters", &parameters, "checkpoint", &checkpoint,
+                        "format", &known, "version", &known, "report", &known, "options", &known,
+                        "trials", &known, "findings", &known, "intervals", &known, "history",
+                        &known, "metadata", &known, "target_errors", &known, "classified", &known))
         return NULL;
     if (json_array_size(inputs) == 0 || json_array_size(outputs) == 0)
         bf_damaged(error, json_array_size(inputs) ? "outputs" : "inputs",
@@ -151,6 +152,7 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
     bf_seal_columns(&model->columns);
     bf_decode_columns(&model->pool, outputs, "outputs", model->link.targets);
     model->link.loss = bf_find_loss(loss);
+    bf_decode_classes(model, json_object_get(root, "classified"));
     if (bf_decode_core(&model->pool, FAMILIES, family, shape, &model->core) &&
         bf_decode_parameters(error, model->core, parameters, "parameters", model->core.theta))
         read_records(model, root);

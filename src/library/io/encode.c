@@ -37,6 +37,8 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
                              bf_encode_columns(model->columns.each, model->inputs), "outputs",
                              bf_encode_columns(model->link.targets, model->outputs), "loss",
                              model->link.loss->name);
+    if (model->link.classified)
+        root = bf_json_put(root, "classified", json_string(model->link.classified));
     for (int list = 0; list < BF_LISTS; list++)
         root = bf_json_put(root, BF_LIST_KEYS[list], facts(&model->facts[list]));
     if (model->metadata)

@@ -15,6 +15,8 @@ typedef struct bf_basis_choice {
     bool intercept;
 } bf_basis_choice;
 
+static const bf_basis_choice BF_PLAIN_BASIS = {BF_POLY, 1, true};
+
 enum { BF_MAX_ORDER = 1000, BF_MAX_DEGREE = 100, BF_MAX_TERMS = 20000 };
 
 /* An earlier term, all of whose inputs come before this one, times one function of one input. */

@@ -3,8 +3,8 @@
 #include "model/score.h"
 
 /* Errors are taken in the user's units, so a target here needs no logarithm. */
-static bool check_targets(bf_pool *pool, const bendfit_model *model, const bendfit_data *data,
-                          double *total)
+bool bf_check_scored(bf_pool *pool, const bendfit_model *model, const bendfit_data *data,
+                     double *total)
 {
     bendfit_column *plain = bf_allocate(pool, model->outputs, sizeof *plain);
     for (int64_t k = 0; plain && k < model->outputs; k++)
@@ -53,7 +53,7 @@ bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_da
     bendfit_buffer predictions = bendfit_into(bf_doubles(&pool, rows * outputs), rows, outputs);
     double total = 0;
     *overall = (bendfit_errors){0};
-    if (check_targets(&pool, model, data, &total))
+    if (bf_check_scored(&pool, model, data, &total))
         bf_predict(job, model, &data->x, &predictions, NULL);
     for (int64_t k = 0; k < outputs && bf_ok(job->error); k++) {
         bendfit_errors e = score(data, &predictions, k, total);

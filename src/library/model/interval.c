@@ -45,7 +45,10 @@ void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_ma
                  double level, const bendfit_buffer *y, const bendfit_buffer *lower,
                  const bendfit_buffer *upper)
 {
-    if (!(level > 0 && level <= BF_MOST_SCORES / (BF_MOST_SCORES + 1.0)))
+    if (model->link.classified)
+        bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
+                "a model of classes has no intervals; its probabilities say how sure it is");
+    else if (!(level > 0 && level <= BF_MOST_SCORES / (BF_MOST_SCORES + 1.0)))
         bf_fail(job->error, BENDFIT_ERROR_ARGUMENT,
                 "the level is %g; it must be above 0 and at most 0.999", level);
     else if (model->band_count == 0)

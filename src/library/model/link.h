@@ -1,4 +1,5 @@
-/* The last stage of a model: from its core's outputs f to the user's targets y. */
+/* The last stage of a model: from its core's outputs f to the user's targets y. With classes, each
+ * is an unscaled target of its own name, and classes.h first turns f into probabilities. */
 #pragma once
 
 #include "engine/loss.h"
@@ -7,7 +8,8 @@
 
 typedef struct bf_link {
     bendfit_column *targets;
-    const bf_loss *loss; /* that compares f with the scaled targets */
+    const bf_loss *loss;    /* that compares f with the scaled targets */
+    const char *classified; /* the name of the column that holds the classes, or null */
 } bf_link;
 
 static inline double bf_unscaled(const bendfit_column *target, double f)

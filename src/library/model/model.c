@@ -64,7 +64,7 @@ bendfit_model *bf_model_new(bf_error *error, int64_t inputs, int64_t outputs,
     model->columns =
         (bf_columns){inputs, all, bf_doubles(pool, inputs), bf_doubles(pool, inputs), false};
     if (bf_ok(error)) {
-        model->link = (bf_link){all + inputs, &bf_squared_loss};
+        model->link = (bf_link){all + inputs, &bf_squared_loss, NULL};
         name_columns(pool, all, inputs, input_names, "x");
         name_columns(pool, all + inputs, outputs, output_names, "y");
         bf_seal_columns(&model->columns);

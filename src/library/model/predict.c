@@ -1,6 +1,7 @@
 #include "model/predict.h"
 
 #include "base/matrix.h"
+#include "model/classes.h"
 
 /* The chain rule, for one output of one row. */
 static void unscale_slopes(const bendfit_model *model, int64_t k, double y, const double *x,
@@ -38,6 +39,8 @@ bool bf_predict_row(bf_error *error, const bf_kernels *kernels, const bendfit_mo
     query.y = y;
     query.jacobian = jacobian;
     model->core.family->evaluate(&query);
+    if (model->link.classified)
+        bf_to_probabilities(&query);
     for (int64_t k = 0; k < model->outputs; k++) {
         y[k] = bf_unscaled(&model->link.targets[k], y[k]);
         if (jacobian)
@@ -74,6 +77,8 @@ void bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, 
     bf_query query = row_query(job->kernels, model, memory);
     bf_zero(hessian, model->outputs * inputs * inputs);
     model->core.family->hessian(job->error, &query, hessian);
+    if (model->link.classified)
+        bf_curve_probabilities(job->error, query, hessian);
     for (int64_t k = 0; k < model->outputs; k++)
         unscale_hessian(model, k, x, y[k], jacobian + k * inputs, hessian + k * inputs * inputs);
 }
@@ -106,6 +111,8 @@ static void predict_user_tile(const batch *b, tile_buffers *own, bf_query query,
         return;
     }
     model->core.family->evaluate(&query);
+    if (model->link.classified)
+        bf_to_probabilities(&query);
     for (int64_t k = 0; k < model->outputs; k++)
         for (int64_t i = 0, at = k; i < query.rows; i++, at += model->outputs) {
             double y = bf_unscaled(&model->link.targets[k], query.y[at]);

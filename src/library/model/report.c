@@ -8,6 +8,18 @@ static const char *const STOP_NAMES[] = {
     [BF_STOP_CONVERGED] = "converged", [BF_STOP_PATIENCE] = "patience",
 };
 
+static const char *shown_name(const char *name, bool classes)
+{
+    static const char *const renamed[][2] = {
+        {"train_mse", "train_log_loss"},
+        {"validation_mse", "validation_log_loss"},
+        {"linear_validation_mse", "linear_validation_log_loss"}};
+    for (int i = 0; classes && i < BF_COUNT(renamed); i++)
+        if (strcmp(name, renamed[i][0]) == 0)
+            return renamed[i][1];
+    return name;
+}
+
 bf_report bf_empty_report(void)
 {
     return bf_parse_report(&(bf_facts){0});
@@ -22,7 +34,8 @@ static void render(bf_facts *facts, const char *name, const char *text, double n
 void bf_render_report(const bf_report *report, bf_facts *facts)
 {
     facts->count = 0;
-#define RENDER_NUMBER(name) render(facts, #name, NULL, report->name);
+#define RENDER_NUMBER(name) \
+    render(facts, shown_name(#name, report->classes > 0), NULL, report->name);
 #define RENDER_TEXT(name) render(facts, #name, report->name, NAN);
     BF_REPORT_ENTRIES(RENDER_NUMBER, RENDER_TEXT)
     render(facts, "stop", STOP_NAMES[report->stop], NAN);
@@ -45,7 +58,8 @@ bendfit_fact bf_find_fact(const bf_facts *facts, const char *name)
 
 bf_report bf_parse_report(const bf_facts *facts)
 {
-#define PARSE_NUMBER(name) .name = bf_find_fact(facts, #name).number,
+    bool classes = bf_find_fact(facts, "classes").number > 0;
+#define PARSE_NUMBER(name) .name = bf_find_fact(facts, shown_name(#name, classes)).number,
 #define PARSE_TEXT(name) .name = bf_find_fact(facts, #name).text,
     bf_report report = {BF_REPORT_ENTRIES(PARSE_NUMBER, PARSE_TEXT)};
     const char *stop = bf_find_fact(facts, "stop").text;

@@ -7,18 +7,20 @@
 /* In the order shown; docs/library.md says what each means. */
 // clang-format off
 #define BF_REPORT_ENTRIES(NUMBER, TEXT) \
-    NUMBER(rows) NUMBER(rows_set_aside) NUMBER(wild_cells) TEXT(solver) NUMBER(epochs) \
+    NUMBER(rows) NUMBER(classes) NUMBER(rows_set_aside) NUMBER(wild_cells) TEXT(solver) NUMBER(epochs) \
     NUMBER(updates) NUMBER(automatic) TEXT(choice) NUMBER(members) NUMBER(learning_rate) \
     NUMBER(batch_size) NUMBER(l2) NUMBER(bandwidth) NUMBER(tuning_rows) NUMBER(rank) \
     NUMBER(segments) NUMBER(max_error) NUMBER(train_mse) NUMBER(leave_one_out_mse) \
     NUMBER(validation_rows) NUMBER(validation_mse) NUMBER(between_levels_mse) \
-    NUMBER(linear_validation_mse) NUMBER(worst_validation_error) \
+    NUMBER(linear_validation_mse) NUMBER(validation_accuracy) \
+    NUMBER(linear_validation_accuracy) NUMBER(worst_validation_error) \
     NUMBER(worst_validation_relative_error) NUMBER(between_rows_error) NUMBER(multiply_adds) \
     NUMBER(derivatives) NUMBER(wild_derivative_rows) TEXT(validation) NUMBER(dead_units) \
     NUMBER(saturated_units)
 // clang-format on
 
-/* What does not apply is NaN, null or BF_RUNNING. The texts are for people alone. */
+/* What does not apply is NaN, null or BF_RUNNING. The texts are for people alone. With classes,
+ * the errors that are named mse here are log losses, and are shown under that name. */
 typedef struct bf_report {
 #define BF_NUMBER(name) double name;
 #define BF_TEXT(name) const char *name;

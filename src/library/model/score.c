@@ -1,5 +1,7 @@
 #include "model/score.h"
 
+#include "model/classes.h"
+
 bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_predictions *p)
 {
     const bf_samples *samples = p->rows.samples;
@@ -8,16 +10,22 @@ bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_p
         const double *row = bf_row(&p->rows, i), *f = p->values + i * samples->outputs;
         double weight = bf_weight(samples, row);
         sums[0] += bf_row_loss(link->loss, samples, row, f);
+        if (link->loss->classes) {
+            sums[1] += weight * bf_targets(samples, row)[bf_likeliest(f, samples->outputs)];
+            continue;
+        }
         for (int64_t k = 0; k < samples->outputs; k++) {
             const bendfit_column *target = &link->targets[k];
             double y = bf_targets(samples, row)[k];
-            sums[1] += link->loss->value(bf_link_change(target, bf_unscaled(target, y), f[k] - y),
-                                         0, weight);
+            double error = bf_link_change(target, bf_unscaled(target, y), f[k] - y);
+            sums[1] += weight * error * error;
         }
     }
     bf_sum(job, sums, 2);
     double divisor = (double)samples->outputs * p->rows.weight;
-    return (bf_score){sums[0] / divisor, sums[1] / divisor};
+    if (link->loss->classes)
+        return (bf_score){sums[0] / divisor, sums[0] / divisor, sums[1] / p->rows.weight};
+    return (bf_score){sums[0] / divisor, sums[1] / divisor, NAN};
 }
 
 bf_score bf_score_model(const bf_job *job, const bendfit_model *model, const bf_rows *rows)

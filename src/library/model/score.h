@@ -7,16 +7,14 @@
 static inline double bf_row_loss(const bf_loss *loss, const bf_samples *samples, const double *row,
                                  const double *f)
 {
-    double sum = 0, weight = bf_weight(samples, row);
-    for (int64_t k = 0; k < samples->outputs; k++)
-        sum += loss->value(f[k], bf_targets(samples, row)[k], weight);
-    return sum;
+    return loss->of_row(f, bf_targets(samples, row), samples->outputs, bf_weight(samples, row));
 }
 
 /* Weighted means over the rows, outputs and processes. */
 typedef struct bf_score {
-    double loss;  /* in scaled units */
-    double error; /* the same loss in the user's units */
+    double loss;     /* in scaled units */
+    double error;    /* the mean square error in the user's units or, for classes, the loss again */
+    double accuracy; /* the share of rows whose class is the likeliest; NaN without classes */
 } bf_score;
 
 bf_score bf_score_predictions(const bf_job *job, const bf_link *link, const bf_predictions *p);
@@ -25,3 +23,11 @@ bf_score bf_score_model(const bf_job *job, const bendfit_model *model, const bf_
 /* errors.c. `each` has an entry for each output, or is null. */
 bool bf_evaluate(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
                  bendfit_errors *overall, bendfit_errors *each);
+
+/* Checks the targets and weights of rows to be scored, and adds their weights to `total`. */
+bool bf_check_scored(bf_pool *pool, const bendfit_model *model, const bendfit_data *data,
+                     double *total);
+
+/* class_errors.c */
+bool bf_evaluate_classes(const bf_job *job, const bendfit_model *model, const bendfit_data *data,
+                         bendfit_class_errors *errors);

@@ -17,6 +17,7 @@ typedef struct bf_residuals {
     const int64_t *active;
     const double *mask; /* as for a penalty */
     bool may_round;     /* J'J may be summed from products in single precision */
+    double variance;    /* of a residual, if the loss implies it; else 0 */
     /* To be called once for each theta. */
     void (*prepare)(struct bf_residuals *self, const double *theta);
     /* For at most `tile_rows` rows, writes a line for each residual: its derivatives, then itself.

@@ -1,8 +1,9 @@
 /* Levenberg-Marquardt on S + decay |w|^2, where S is the sum of squares of n residuals and w the
  * penalised weights. The damping follows Nielsen (1999). With the evidence (MacKay 1992),
  *     decay = gamma S / ((n - gamma) |w|^2),
- * where gamma counts the parameters that the data determine. It is taken from the damped factor,
- * which is at hand and keeps gamma below n; the damping fades as the fit converges.
+ * where S / (n - gamma) stands for the residuals' variance, unless that is known. Gamma counts the
+ * parameters that the data determine. It is taken from the damped factor, which is at hand and
+ * keeps gamma below n; the damping fades as the fit converges.
  *
  * A close fit lies in a narrow, curved valley, which a straight step soon leaves. A step that falls
  * short of its promise is therefore corrected, with the same Jacobian and factor, for the residuals
@@ -113,7 +114,8 @@ static void weigh_evidence(bf_descent *descent, const workspace *w, double gamma
 {
     double *numbers = descent->state->numbers, n = descent->problem.residuals->count;
     double size = penalty(descent, 1, descent->state->theta);
-    double decay = gamma * n * w->loss / ((n - gamma) * size);
+    double known = descent->problem.residuals->variance;
+    double decay = known > 0 ? gamma * known / size : gamma * n * w->loss / ((n - gamma) * size);
     if (decay >= 0 && decay < 1e12 * n)
         numbers[DECAY] = decay;
     descent->settings.l2 = numbers[DECAY] / n;

@@ -28,6 +28,11 @@ static const char *solver_name(int index)
     return bf_solvers[index - 1] ? bf_solvers[index - 1]->name : NULL;
 }
 
+static const char *loss_name(int index)
+{
+    return bf_named_loss(index) ? bf_named_loss(index)->name : NULL;
+}
+
 #define NAMES(function, ...)                                    \
     static const char *function(int index)                      \
     {                                                           \
@@ -244,6 +249,16 @@ bool bf_options_allow(const bf_options *options, const bf_solver *solver)
     return true;
 }
 
+static bool check_loss(bf_error *error, const bf_options *options)
+{
+    const char *other = bf_method(options) == BF_KERNEL        ? "model \"kernel\""
+                        : bf_is_set(options, BF_OPT_MAX_ERROR) ? "option \"max-error\""
+                                                               : NULL;
+    return !other || bf_chosen_loss(options) == &bf_squared_loss ||
+           bf_fail(error, BENDFIT_ERROR_OPTION, "%s needs loss \"squared\", not \"%s\"", other,
+                   bf_chosen_loss(options)->name);
+}
+
 bool bf_check_options(bf_error *error, const bf_options *options)
 {
     int method = bf_method(options);
@@ -258,7 +273,7 @@ bool bf_check_options(bf_error *error, const bf_options *options)
         return bf_fail(error, BENDFIT_ERROR_OPTION, "option \"%s\" has no use with %s \"%s\"",
                        table[id].name, table[decider].name, options->texts[decider]);
     }
-    return true;
+    return check_loss(error, options);
 }
 
 /* Names may hold commas, so the longest that fits wins; then one in the same letter case. */

@@ -1,6 +1,7 @@
 /* The option table, and the values that the user has set. */
 #pragma once
 
+#include "engine/loss.h"
 #include "engine/network.h"
 #include "model/basis.h"
 #include "optim/solver.h"
@@ -20,6 +21,7 @@ enum {
 // clang-format off
 #define BF_OPTIONS(X) \
 X(MODEL, "model", CHOICE(family_name), BF_ANY, "chosen", "the family of the model") \
+X(LOSS, "loss", CHOICE(loss_name), BF_ANY, "squared; cross-entropy for a text target", "what training makes small; cross-entropy takes the target for classes") \
 X(HIDDEN, "hidden", WIDTHS, BF_NETWORK, "chosen; 50 for a named solver", "hidden units, such as 50, or 32x16 for two layers") \
 X(ACTIVATION, "activation", CHOICE(bf_activation_name), BF_NETWORK, "tanh", "the hidden units' function") \
 X(BASIS, "basis", BASIS, BF_LINEAR, "poly:1", "a linear model's basis functions") \
@@ -104,6 +106,11 @@ bool bf_set_option(bf_error *error, bf_options *options, bf_option_id id, const 
 static inline bf_model_kind bf_named_model(const bf_options *options)
 {
     return (bf_model_kind)bf_integer(options, BF_OPT_MODEL, BF_MODEL_NETWORK);
+}
+
+static inline const bf_loss *bf_chosen_loss(const bf_options *options)
+{
+    return bf_named_loss((int)bf_integer(options, BF_OPT_LOSS, 0));
 }
 
 /* Null for "auto". */

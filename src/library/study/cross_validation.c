@@ -2,20 +2,23 @@
  * score it. If the latest rows are held out, fold f trains on all rows before its block. */
 #include "base/matrix.h"
 #include "choose/method.h"
+#include "model/classes.h"
 #include "model/score.h"
 #include "study/study.h"
-#include "train/split.h"
+#include "train/strata.h"
 
 typedef struct study {
     const bf_job *job;
     const bf_options *options;
     const bendfit_data *data;
+    const char **class_names; /* of all rows, so that every fold knows each; or null */
     bf_places places;
     int folds, fold;
 } study;
 
-static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_rows *rows)
+static bendfit_data copy_rows(bf_pool *pool, const study *s, const bf_rows *rows)
 {
+    const bendfit_data *data = s->data;
     const bf_samples *samples = rows->samples;
     double *values = bf_doubles(pool, rows->count * samples->pitch);
     double *weights = data->weights ? bf_doubles(pool, rows->count) : NULL;
@@ -24,6 +27,9 @@ static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_
         return *data;
     for (int64_t i = 0; i < rows->count; i++) {
         bf_copy(values + i * samples->pitch, bf_row(rows, i), samples->pitch);
+        double *y = bf_targets(samples, values + i * samples->pitch);
+        if (s->class_names)
+            *y = (double)bf_likeliest(y, samples->outputs);
         if (weights)
             weights[i] = bf_weight(samples, bf_row(rows, i));
         if (groups)
@@ -31,11 +37,12 @@ static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_
     }
     return (bendfit_data){
         {values, rows->count, samples->inputs, samples->pitch, 1},
-        {bf_targets(samples, values), rows->count, samples->outputs, samples->pitch, 1},
+        {bf_targets(samples, values), rows->count, data->y.columns, samples->pitch, 1},
         weights,
         groups,
         data->input_names,
-        data->output_names};
+        data->output_names,
+        s->class_names};
 }
 
 /* Turns progress through one fold into progress through all, where the time limit holds. */
@@ -49,6 +56,15 @@ static int relay(const bendfit_progress *progress, void *user)
     return bf_stopped(s->job);
 }
 
+static double error_on(const bf_job *job, const bendfit_model *model, const bendfit_data *data)
+{
+    bendfit_errors numbers;
+    bendfit_class_errors classes;
+    if (model->link.classified)
+        return bf_evaluate_classes(job, model, data, &classes) ? classes.log_loss : NAN;
+    return bf_evaluate(job, model, data, &numbers, NULL) ? numbers.mse : NAN;
+}
+
 /* Its error is NaN if either side of the split is empty. */
 static bendfit_score score_fold(study *s)
 {
@@ -59,8 +75,8 @@ static bendfit_score score_fold(study *s)
     bf_split split = bf_split_at(s->job, &pool, &s->places, held, (bf_range){first, total - first});
     if (!bf_split_usable(&split) || !bf_ok(pool.error))
         return (bendfit_score){.held_out_mse = NAN};
-    bendfit_data train = copy_rows(&pool, s->data, &split.train);
-    bendfit_data held_out = copy_rows(&pool, s->data, &split.held_out);
+    bendfit_data train = copy_rows(&pool, s, &split.train);
+    bendfit_data held_out = copy_rows(&pool, s, &split.held_out);
     /* A linear model would only spend ten more fits on intervals that are never used. */
     if (bf_named_model(s->options) == BF_MODEL_LINEAR &&
         bf_number(s->options, BF_OPT_VALIDATION, 0) == 0)
@@ -73,10 +89,9 @@ static bendfit_score score_fold(study *s)
     job.watch = &watch;
     bendfit_model *model = bf_fit_model(&job, s->options, &train, NULL, NULL);
     bendfit_score score = {.seconds = bf_seconds() - watch.started};
-    bendfit_errors errors;
-    if (model && !bf_stopped(s->job) && bf_evaluate(&job, model, &held_out, &errors, NULL)) {
+    if (model && !bf_stopped(s->job)) {
         score.train_mse = model->report.train_mse;
-        score.held_out_mse = errors.mse;
+        score.held_out_mse = error_on(&job, model, &held_out);
         score.parameters = (double)model->core.parameters;
         score.updates = model->report.updates;
     }
@@ -123,12 +138,17 @@ void bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
                .options = options,
                .data = data,
                .folds = (int)bf_clamp(data->x.rows, 2, folds)};
-    bendfit_model *named = bf_model_new(job->error, data->x.columns, data->y.columns,
-                                        data->input_names, data->output_names);
+    bendfit_model *named = bf_model_for(job, data, bf_chosen_loss(options), NULL);
+    const bendfit_data *spelt = named ? bf_spell_out_classes(&pool, named, data) : NULL;
     bf_samples samples;
-    if (named && bf_samples_read(job, &pool, data, named->columns.each, &samples) &&
+    if (spelt && bf_samples_read(job, &pool, spelt, named->columns.each, &samples) &&
         bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),
-                       bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
+                       bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places)) {
+        if (named->link.classified) {
+            s.class_names = bf_class_names(&pool, named);
+            bf_stratify(job, &s.places);
+        }
         average_folds(&s, score);
+    }
     bendfit_model_free(named);
 }

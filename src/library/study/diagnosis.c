@@ -1,6 +1,7 @@
 /* Findings about a fit, each only with evidence. They rest on a sample of the rows. */
 #include "base/matrix.h"
 #include "engine/pass.h"
+#include "model/classes.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "study/study.h"
@@ -197,11 +198,16 @@ static void examine(examination *e)
     bool network = bf_network_of(&e->model->core);
     if (network)
         check_units(e);
-    check_decades(e);
+    bool classes = e->model->link.classified;
+    if (!classes)
+        check_decades(e);
     /* The automatic choice has already weighed length, width and overfitting on held-out rows. */
     if (e->model->report.automatic > 0)
         return;
-    if (!check_improving(e) && e->error > SMALL_ERROR * e->variance)
+    bool improving = check_improving(e);
+    if (classes) /* the rest look at differences between predictions and targets */
+        return;
+    if (!improving && e->error > SMALL_ERROR * e->variance)
         check_structure(e);
     check_gap(e);
     if (network)
@@ -234,7 +240,8 @@ void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
     examination e = {.job = job, .pool = &pool, .model = model};
     model->pool.error = job->error;
     model->facts[BENDFIT_FINDINGS].count = 0;
-    if (bf_samples_read(job, &pool, &sample, model->columns.each, &samples) &&
+    const bendfit_data *spelt = bf_spell_out_classes(&pool, model, &sample);
+    if (spelt && bf_samples_read(job, &pool, spelt, model->columns.each, &samples) &&
         bf_scale_samples(job, model->columns.each, &samples)) {
         e.rows = bf_rows_of(job, &samples, NULL, samples.rows);
         e.predictions = bf_predict_rows(job, &pool, model, &e.rows).values;

@@ -115,7 +115,8 @@ static void add_components(bf_pool *pool, double *mixing, int64_t count, bf_samp
 bool bf_find_components(bf_fit *fit)
 {
     int64_t m = fit->samples.outputs;
-    if (m < LEAST_TARGETS || fit->samples.slopes || bf_stopped(fit->job))
+    if (m < LEAST_TARGETS || fit->model->link.loss != &bf_squared_loss || fit->samples.slopes ||
+        bf_stopped(fit->job))
         return true;
     bf_local_pool pool = {.error = fit->job->error};
     spectrum s = {

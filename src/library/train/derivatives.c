@@ -58,6 +58,10 @@ bool bf_check_derivatives(const bf_fit *fit)
 {
     if (!fit->derivatives)
         return true;
+    if (fit->model->link.loss != &bf_squared_loss)
+        return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
+                       "derivatives need loss \"squared\", not \"%s\"",
+                       fit->model->link.loss->name);
     if (obstacle(fit))
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "derivatives cannot be learnt %s; they need the tuned kernel model, or one "

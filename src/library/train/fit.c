@@ -1,11 +1,13 @@
 #include "train/fit.h"
 
 #include "base/matrix.h"
+#include "model/classes.h"
 #include "model/scaling.h"
 #include "train/agreement.h"
 #include "train/calibrate.h"
 #include "train/derivatives.h"
 #include "train/resume.h"
+#include "train/strata.h"
 #include "train/wild.h"
 
 #include <limits.h>
@@ -39,6 +41,8 @@ static bool hold_out(bf_fit *fit)
                         latest, &fit->places))
         return false;
     fit->places.grouped = grouped > 0;
+    if (fit->model->link.classified)
+        bf_stratify(fit->job, &fit->places);
     if (fraction == 0)
         return true;
     int64_t total = fit->places.total;
@@ -62,6 +66,8 @@ bool bf_scale_fit(bf_fit *fit)
     bf_scale inputs = targets;
     if (bf_is_set(options, BF_OPT_BASIS) && !bf_basis_is_plain(options->basis))
         inputs = options->basis.kind == BF_POLY && !intercept ? BF_SCALE_MAGNITUDE : BF_SCALE_RANGE;
+    if (model->link.classified)
+        targets = BF_SCALE_NONE;
     if (!fit->start)
         bf_learn_scaling(fit->job, &fit->split.train, inputs, targets, model->columns.each);
     if (fit->start || fit->all.total != fit->split.train.total)
@@ -80,7 +86,9 @@ static void look_for_wild_cells(bf_fit *fit)
     bool *wild = bf_allocate(&pool, rows, sizeof *wild);
     if (!wild || fit->job->processes)
         return;
-    model->wild_cells = bf_find_wild_cells(&model->pool, &fit->samples, fit->data, wild);
+    bf_samples numbers = fit->samples; /* a rare class is not wild */
+    numbers.outputs = model->link.classified ? 0 : numbers.outputs;
+    model->wild_cells = bf_find_wild_cells(&model->pool, &numbers, fit->data, wild);
     if (model->wild_cells.rows == 0)
         return;
     model->report.wild_cells = (double)model->wild_cells.rows;
@@ -102,8 +110,10 @@ static bool read_data(bf_fit *fit)
         bf_inherit_columns(model, fit->start);
     else
         bf_mark_logarithms(error, fit->options, model->columns.each,
-                           model->inputs + model->outputs);
-    if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
+                           model->inputs + (model->link.classified ? 0 : model->outputs));
+    fit->data = bf_spell_out_classes(fit->pool, model, fit->data);
+    if (!fit->data ||
+        !bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
     look_for_wild_cells(fit);
     fit->all = bf_rows_of(fit->job, &fit->samples, NULL, fit->samples.rows);
@@ -135,15 +145,15 @@ static bool check_processes(const bf_fit *fit)
 
 bool bf_begin_fit(bf_fit *fit)
 {
-    const bendfit_data *data = fit->data;
-    bendfit_model *model = fit->model = bf_model_new(
-        fit->job->error, data->x.columns, data->y.columns, data->input_names, data->output_names);
+    const bf_loss *loss = bf_chosen_loss(fit->options);
+    bendfit_model *model = fit->model = bf_model_for(fit->job, fit->data, loss, fit->start);
     if (!model)
         return false;
     record_options(model, fit->options);
     if (!check_processes(fit) || !bf_check_derivatives(fit) || !read_data(fit) || !hold_out(fit))
         return false;
     model->report.rows = fit->all.total;
+    model->report.classes = loss->classes ? (double)model->outputs : NAN;
     model->report.epochs = model->report.updates = 0;
     model->report.stop = BF_STOP_CONVERGED;
     return true;
@@ -187,7 +197,11 @@ bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out)
 {
     bendfit_model *model = fit->model;
     model->report.validation_rows = held_out->rows.total;
-    model->report.validation_mse = bf_score_predictions(fit->job, &model->link, held_out).error;
+    bf_score score = bf_score_predictions(fit->job, &model->link, held_out);
+    model->report.validation_mse = score.error;
+    model->report.validation_accuracy = score.accuracy;
+    if (model->link.classified)
+        return bf_ok(fit->job->error);
     bf_report_targets(fit, held_out, BF_OWN_ERROR);
     return bf_ok(fit->job->error) && bf_calibrate(fit->job, model, held_out, NULL);
 }

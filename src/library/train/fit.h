@@ -29,6 +29,10 @@ bool bf_scale_fit(bf_fit *fit);
 bool bf_fit_linear(const bf_fit *fit);
 bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2);
 
+/* The penalty of a linear model on these rows. Classes that a plane separates have no best weights
+ * without one, so by default theirs have a normal prior of deviation 1. */
+double bf_linear_l2(const bf_fit *fit, const bf_rows *rows);
+
 /* Records each target's error on held-out rows, and with the first call its variance. */
 enum { BF_OWN_ERROR, BF_LINEAR_ERROR };
 void bf_report_targets(const bf_fit *fit, const bf_predictions *held_out, int which);

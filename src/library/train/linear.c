@@ -5,13 +5,12 @@
 
 #include "base/matrix.h"
 #include "model/linear_family.h"
+#include "train/linear_descent.h"
 
 #include <float.h>
 
 /* Refinement multiplies the error by about the square of this times DBL_EPSILON. */
 static const double WORST_REFINABLE = 1e6;
-
-static const bf_basis_choice PLAIN = {BF_POLY, 1, true};
 
 typedef struct design {
     const bf_linear *linear;
@@ -57,7 +56,7 @@ bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *row
 {
     bf_local_pool pool = {.error = job->error};
     bf_least_squares problem;
-    return solve(job, &pool, model, PLAIN, &(design){.rows = rows}, l2, &problem);
+    return solve(job, &pool, model, BF_PLAIN_BASIS, &(design){.rows = rows}, l2, &problem);
 }
 
 typedef struct refinement {
@@ -235,16 +234,24 @@ static void calibrate(const bf_job *job, const bf_fit *fit, bf_least_squares *pr
     bf_calibrate_by_leverage(&own, problem);
 }
 
+double bf_linear_l2(const bf_fit *fit, const bf_rows *rows)
+{
+    return bf_number(fit->options, BF_OPT_L2, fit->model->link.classified ? 0.5 / rows->total : 0);
+}
+
 bool bf_fit_linear(const bf_fit *fit)
 {
     bendfit_model *model = fit->model;
-    bf_basis_choice choice = bf_is_set(fit->options, BF_OPT_BASIS) ? fit->options->basis : PLAIN;
+    bf_basis_choice choice =
+        bf_is_set(fit->options, BF_OPT_BASIS) ? fit->options->basis : BF_PLAIN_BASIS;
     choice.intercept = bf_integer(fit->options, BF_OPT_INTERCEPT, true);
-    double l2 = bf_number(fit->options, BF_OPT_L2, 0);
+    double l2 = bf_linear_l2(fit, &fit->split.train);
     design source = {.rows = &fit->split.train};
     bf_least_squares problem;
     if (!bf_is_automatic(fit->options))
         bf_begin_stage(fit->job, "fitting", 1);
+    if (model->link.loss != &bf_squared_loss)
+        return bf_descend_fully(fit->job, model, choice, &fit->split.train, l2);
     double solved = needs_folds(fit) ? 0.1 : 0.7, refined = 1.2 * solved;
     bf_job solving = bf_job_between(fit->job, 0, solved),
            refining = bf_job_between(fit->job, solved, refined),

@@ -1,6 +1,7 @@
 #include "train/member.h"
 
 #include "train/focus.h"
+#include "train/linear_descent.h"
 
 /* With components it learns their scores, and their mixing is then folded into its last layer. */
 static bf_outcome train_network(const bf_job *job, bf_member *m)
@@ -36,7 +37,10 @@ static double network_work(const bf_recipe *recipe, const bf_samples *samples, d
 
 static bf_outcome train_linear(const bf_job *job, bf_member *m)
 {
-    bf_solve_linear(job, m->model, &m->split->train, m->recipe.settings.l2);
+    if (m->model->link.loss == &bf_squared_loss)
+        bf_solve_linear(job, m->model, &m->split->train, m->recipe.settings.l2);
+    else
+        bf_descend_roughly(job, m->model, &m->split->train, m->recipe.settings.l2);
     return (bf_outcome){.stop = BF_STOP_CONVERGED};
 }
 
@@ -61,7 +65,7 @@ bool bf_finished(const bf_member *member)
 bf_score bf_score_member(const bf_fit *fit, const bf_member *member)
 {
     if (!member->model)
-        return (bf_score){INFINITY, INFINITY};
+        return (bf_score){INFINITY, INFINITY, NAN};
     return bf_score_predictions(fit->job, &fit->model->link,
                                 &(bf_predictions){member->split->held_out, member->predictions});
 }

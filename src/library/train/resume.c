@@ -34,6 +34,11 @@ static bool check_unchanged(bf_error *error, const bendfit_model *start, const b
                        "a resumed network keeps its hidden units and its activation");
     bool fitted = start->report.rows > 0,
          split = fitted && bf_number(old, BF_OPT_VALIDATION, 0) > 0;
+    if (bf_is_set(named, BF_OPT_LOSS) &&
+        bf_chosen_loss(named)->classes != start->link.loss->classes)
+        return bf_fail(error, BENDFIT_ERROR_OPTION,
+                       "a network that was fitted by loss \"%s\" cannot go on by \"%s\"",
+                       start->link.loss->name, bf_chosen_loss(named)->name);
     const struct {
         bf_option_id id;
         bool fixed;
@@ -81,6 +86,8 @@ bool bf_inherit_options(bf_error *error, const bendfit_model *start, bf_options 
     if (bf_is_automatic(options))
         bf_set_option(error, options, BF_OPT_SOLVER, solver_to_resume(start, options)->name);
     old.texts[BF_OPT_MEMBERS] = NULL;
+    if (start->link.loss != &bf_squared_loss)
+        old.texts[BF_OPT_LOSS] = start->link.loss->name;
     if (bf_number(&old, BF_OPT_VALIDATION, 0) == 0)
         old.texts[BF_OPT_PATIENCE] = NULL;
     for (int id = 0; id < BF_OPTION_COUNT; id++)

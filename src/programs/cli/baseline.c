@@ -10,17 +10,26 @@ static const double USUAL_SECONDS = 5;
 /* After a stop, it may take this long to keep the baseline's numbers in the JSON. */
 static const double INSTANT = 0.2;
 
+/* The passes over the rows, forward and back, in which a logistic model usually converges. */
+static const double LOGISTIC_PASSES = 400;
+
 bool is_plain_linear(const bendfit_model *model)
 {
     bendfit_shape shape = bendfit_model_shape(model);
     return g_strcmp0(shape.basis, "poly") == 0 && shape.order == 1;
 }
 
-/* A QR factorisation of the rows, an SVD of its triangle, and both applied to the targets. */
+/* A QR factorisation of the rows, an SVD of its triangle, and both applied to the targets; or
+ * for classes, a descent. */
 static double expected_seconds(const bendfit_data *data)
 {
     double rows = (double)data->x.rows, terms = (double)data->x.columns + 1;
     double rank = fmin(rows, terms);
+    double classes = 0;
+    for (const char *const *name = data->class_names; name && *name; name++)
+        classes++;
+    if (classes > 0)
+        return LOGISTIC_PASSES * rows * (terms + 50) * (classes + 8) / SPEED;
     return (rows * terms * (rank + (double)data->y.columns) + 3 * rank * rank * rank) / SPEED;
 }
 
@@ -36,7 +45,7 @@ static double seconds_allowed(const arguments *args, const bendfit_model *model,
 bendfit_model *fit_baseline(const arguments *args, const bendfit_model *model,
                             const bendfit_data *data, double spent)
 {
-    static const char *const shared[] = {"log", "validation", "split", "seed", NULL};
+    static const char *const shared[] = {"loss", "log", "validation", "split", "seed", NULL};
     double allowed = seconds_allowed(args, model, spent), expected = expected_seconds(data);
     if (is_plain_linear(model) || allowed == 0)
         return NULL;

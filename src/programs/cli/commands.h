@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plot/plot.h"
+#include "table/classes.h"
 #include "table/dataset.h"
 #include "terminal/message.h"
 #include "terminal/output.h"
@@ -31,6 +32,7 @@ static inline double weight_at(const bendfit_data *data, int64_t row)
 
 bendfit_model *load_model(bendfit_context *context, const char *path);
 plan *plan_of(const arguments *args, const bendfit_model *model);
+plan *choose_plan(const arguments *args, const table *t);
 
 /* Read a table: for a new fit, by the user's flags; as a model's first one was read; or by a
  * settled plan. */
@@ -50,6 +52,32 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
 /* For `-o`: checked before the work, and written after it with the plan. The path may be null. */
 void check_model_path(const char *path, const char *const *keep);
 void save_model(bendfit_context *context, bendfit_model *model, const plan *p, const char *path);
+
+/* classes.c */
+
+/* What the library calls a model's error, and how it is shown: in keys, in words and on an axis. */
+typedef struct error_kind {
+    const char *recorded, *key, *words, *axis;
+    double (*shown)(double recorded);
+} error_kind;
+
+const error_kind *error_kind_of(bool classes);
+
+/* From the report, on the rows "train", "validation" or "linear_validation"; NaN if it has none. */
+double recorded_error(const bendfit_model *model, const char *rows);
+
+const char *class_name(const bendfit_model *model, int64_t k);
+int64_t likeliest(const double *probabilities, int64_t count);
+
+/* A target's name, or "p_" and a class's. */
+char *output_name(const bendfit_model *model, int64_t k);
+
+/* As one cell of CSV. */
+void print_class(FILE *out, const char *name);
+
+/* Adds them to `result`, and prints it. */
+void print_class_errors(const arguments *args, bendfit_context *context, const bendfit_model *model,
+                        const bendfit_data *data, json_t *result);
 
 /* describe.c */
 
@@ -93,9 +121,10 @@ bendfit_model *fit_baseline(const arguments *args, const bendfit_model *model,
 
 /* scores.c */
 
-/* What is not known is NaN. */
+/* What is not known is NaN. Classes count as one target, whose `mse` is the log loss. */
 typedef struct target_score {
     double mse, r2, linear_mse, linear_r2, worst_relative;
+    double accuracy, linear_accuracy, auc;
 } target_score;
 
 typedef struct row_scores {
@@ -107,7 +136,7 @@ typedef struct row_scores {
 
 /* The first two are null if the model has no such figure. A baseline may be null. */
 row_scores *held_out_scores(const bendfit_model *model, const bendfit_model *baseline);
-row_scores *recorded_scores(const bendfit_model *model, const char *kind, const char *name);
+row_scores *recorded_scores(const bendfit_model *model, const char *kind, const char *rows);
 row_scores *measure_scores(bendfit_context *context, const bendfit_model *model,
                            const bendfit_model *baseline, const bendfit_data *data,
                            const char *kind);
@@ -164,12 +193,18 @@ bool cross_validate(const arguments *args, bendfit_context *context, const datas
                     bendfit_score *score, bendfit_status *status);
 
 /* Adds a score's numbers to a row of a table. */
-void put_score(json_t *row, const bendfit_score *score);
-double rmse_standard_error(const bendfit_score *score);
+void put_score(json_t *row, const error_kind *kind, const bendfit_score *score);
+
+/* That of the held-out error as it is shown. */
+double standard_error(const error_kind *kind, const bendfit_score *score);
 
 /* Prints the result, whose `member` is such a table, and names what was not finished. */
 void print_study(const arguments *args, const dataset *set, json_t *result, const char *member,
                  const GPtrArray *unfinished);
+
+/* class_pictures.c: how true the probabilities are, and how often each class is found. */
+void draw_classes(figure *f, bendfit_context *context, const bendfit_model *model,
+                  const bendfit_data *data);
 
 /* pictures.c */
 

@@ -18,9 +18,10 @@ static void run(const arguments *args)
     g_autoptr(bendfit_context) context = context_for(args, NULL, NULL);
     g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
     const bendfit_data *data = &set->data;
-    if (data->x.columns != 1 || data->y.columns != 1)
+    if (data->x.columns != 1 || data->y.columns != 1 || data->class_names)
         die(EXIT_USAGE,
-            "a curve has one input and one target; name them with --inputs and --target");
+            "a curve has one input and one target, both numbers; name them with --inputs and "
+            "--target");
 
     g_autoptr(bendfit_model) kinked = NULL, smoothed = NULL;
     double started = seconds_now();

@@ -17,7 +17,9 @@ char *describe_shape(const bendfit_model *model)
     if (strcmp(shape.family, "committee") == 0)
         return describe_committee(model);
     if (strcmp(shape.family, "linear") == 0)
-        return g_strdup_printf("linear, %s:%" PRId64, shape.basis, shape.order);
+        return g_strdup_printf("%s, %s:%" PRId64,
+                               bendfit_model_classified(model) ? "logistic" : "linear", shape.basis,
+                               shape.order);
     if (strcmp(shape.family, "kernel") == 0)
         return g_strdup_printf("kernel, %" PRId64 " centres", shape.terms);
     GString *text = g_string_new(NULL);
@@ -102,6 +104,12 @@ json_t *describe_model(const arguments *args, bendfit_context *context, const be
         put_text(description, "activation", shape.activation);
     }
     json_object_update_new(description, facts_of(model, BENDFIT_REPORT));
+    if (bendfit_model_classified(model) && args->json) {
+        json_t *names = json_array();
+        for (int64_t k = 0; k < shape.outputs; k++)
+            json_array_append_new(names, json_string(class_name(model, k)));
+        json_object_set_new(description, "class_names", names);
+    }
     if (shape.basis)
         add_coefficients(description, context, model, args->json);
     return description;
@@ -147,6 +155,8 @@ static json_t *for_people(json_t *description)
         if (g_str_has_suffix(key, "_mse")) {
             if (!errors || !g_regex_match_simple("(train|validation|test)_mse", key, 0, 0))
                 put_number(shown, label, sqrt(json_number_value(value)));
+        } else if (errors && g_regex_match_simple("(train|validation|test)_log_loss", key, 0, 0)) {
+            continue;
         } else if (!g_strv_contains(hidden, key) && !json_is_null(value) &&
                    !(g_strv_contains(dull_at_zero, key) && json_number_value(value) == 0)) {
             json_object_set(shown, label, value);
@@ -170,11 +180,12 @@ void print_description(const arguments *args, const bendfit_model *model, json_t
     }
     g_autoptr(json_t) shown = for_people(description);
     json_t *trials = json_array();
+    const error_kind *kind = error_kind_of(bendfit_model_classified(model));
+    g_autofree char *heading = g_strdup_printf("held-out %s of one member", kind->words);
     const bendfit_fact *fact = NULL;
     for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_TRIALS, i)); i++)
-        json_array_append_new(trials,
-                              json_pack("{ss so}", "candidate", fact->name,
-                                        "held-out rmse of one member", number(sqrt(fact->number))));
+        json_array_append_new(trials, json_pack("{ss so}", "candidate", fact->name, heading,
+                                                number(kind->shown(fact->number))));
     json_object_set_new(shown, "trials", trials);
     print_report(stdout, shown);
     if (bendfit_model_shape(model).basis)

@@ -15,13 +15,17 @@ static void run(const arguments *args)
     g_autoptr(bendfit_model) model = load_model(context, args->operands[0]);
     g_autoptr(dataset) set = read_for_model(args, model, args->operands[1]);
     const bendfit_data *data = &set->data;
-    bendfit_errors overall;
-    g_autofree bendfit_errors *each = g_new(bendfit_errors, data->y.columns);
-    check(context, bendfit_evaluate(context, model, data, &overall, each));
-
     g_autoptr(json_t) result = json_pack("{sI}", "rows", (json_int_t)data->x.rows);
     if (data->weights)
         put_text(result, "weights", field_at(set->plan, plan_find(set->plan, WEIGHT))->name);
+    if (bendfit_model_classified(model)) {
+        print_class_errors(args, context, model, data, result);
+        return;
+    }
+
+    bendfit_errors overall;
+    g_autofree bendfit_errors *each = g_new(bendfit_errors, data->y.columns);
+    check(context, bendfit_evaluate(context, model, data, &overall, each));
     put_errors(result, &overall);
     json_t *targets = json_array();
     int64_t listed = args->json || args->csv ? data->y.columns : MIN(data->y.columns, VERBOSE_ROWS);

@@ -10,7 +10,7 @@ static dataset *read_resumed(const arguments *args, const bendfit_model *start)
     if (c->targets || c->inputs || c->ignored || c->categories || c->logarithms || c->weight ||
         c->group || c->derivatives || c->lags) {
         /* The first command may be repeated as it was, with --resume added. */
-        g_autoptr(plan) asked = plan_choose(&set->table->dialect, c, &fatal);
+        g_autoptr(plan) asked = choose_plan(args, set->table);
         if (!plan_agrees(asked, set->plan))
             die(EXIT_USAGE,
                 "a resumed fit uses the columns of its model, and these flags name others");

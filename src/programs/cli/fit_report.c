@@ -60,14 +60,15 @@ static void add_errors(const figures *f, json_t *report, json_t *errors, const c
 {
     static const char *const prefixes[] = {"", "linear_", "same_as_yesterday_"};
     const bool shown[] = {true, !is_plain_linear(f->fit->model), f->fit->set->plan->lags > 0};
+    const error_kind *kind = error_kind_of(bendfit_model_classified(f->fit->model));
     json_t *row = add_row(errors);
     put_text(row, "on", name);
     put_number(row, "rows", count);
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        g_autofree char *root = g_strconcat(prefixes[i], "rmse", NULL);
-        g_autofree char *key = g_strconcat(prefixes[i], name, "_mse", NULL);
+        g_autofree char *root = g_strconcat(prefixes[i], kind->key, NULL);
+        g_autofree char *key = g_strconcat(prefixes[i], name, "_", kind->recorded, NULL);
         if (shown[i]) {
-            put_number(row, root, sqrt(mse[i]));
+            put_number(row, root, kind->shown(mse[i]));
             put_number(report, key, mse[i]);
         }
     }
@@ -78,20 +79,24 @@ static void add_all_errors(const figures *f, json_t *report)
     const bendfit_model *model = f->fit->model;
     json_t *errors = json_array();
     add_errors(f, report, errors, "train", f->used->rows - (f->apart ? f->held_out->rows : 0),
-               (double[]){bendfit_report_number(model, "train_mse"),
-                          bendfit_report_number(f->baseline, "train_mse"), f->used->yesterday_mse});
-    double linear = bendfit_report_number(model, "linear_validation_mse");
+               (double[]){recorded_error(model, "train"), recorded_error(f->baseline, "train"),
+                          f->used->yesterday_mse});
+    double linear = recorded_error(model, "linear_validation");
     if (f->held_out)
         add_errors(f, report, errors, "validation", f->held_out->rows,
-                   (double[]){bendfit_report_number(model, "validation_mse"),
-                              isnan(linear) ? bendfit_report_number(f->baseline, "validation_mse")
-                                            : linear,
+                   (double[]){recorded_error(model, "validation"),
+                              isnan(linear) ? recorded_error(f->baseline, "validation") : linear,
                               f->held_out->yesterday_mse});
     if (f->tested) {
         target_score all = pool_scores(f->tested);
         add_errors(f, report, errors, "test", f->tested->rows,
                    (double[]){all.mse, all.linear_mse, f->tested->yesterday_mse});
-        put_number(report, "test_worst_relative_error", all.worst_relative);
+        if (bendfit_model_classified(model)) {
+            put_number(report, "test_accuracy", f->tested->each->accuracy);
+            put_number(report, "test_auc", f->tested->each->auc);
+        } else {
+            put_number(report, "test_worst_relative_error", all.worst_relative);
+        }
     }
     json_object_set_new(report, "errors", errors);
 }
@@ -123,11 +128,12 @@ static void print_all(const arguments *args, const figures *f)
     const fitted *fit = f->fit;
     g_autoptr(json_t) report = describe_model(args, fit->context, fit->model);
     put_number(report, "seconds", fit->seconds);
-    put_number(report,
-               args->json ? "worst_relative_error"
-               : f->apart ? "worst_relative_error_on_training_and_held-out_rows"
-                          : "worst_relative_error_on_training_rows",
-               pool_scores(f->used).worst_relative);
+    if (!bendfit_model_classified(fit->model))
+        put_number(report,
+                   args->json ? "worst_relative_error"
+                   : f->apart ? "worst_relative_error_on_training_and_held-out_rows"
+                              : "worst_relative_error_on_training_rows",
+                   pool_scores(f->used).worst_relative);
     if (!is_plain_linear(fit->model))
         put_number(report, "linear_rank", bendfit_report_number(f->baseline, "rank"));
     if (fit->set->plan->lags)
@@ -170,7 +176,7 @@ static void say_rows(const arguments *args, const figures *f)
 static void print_summary(const arguments *args, const figures *f)
 {
     const fitted *fit = f->fit;
-    g_autofree row_scores *left_out = recorded_scores(fit->model, "held-out", "leave_one_out_mse");
+    g_autofree row_scores *left_out = recorded_scores(fit->model, "held-out", "leave_one_out");
     const row_scores *honest = f->tested ? f->tested : left_out;
     if (left_out)
         left_out->each->r2 = r_squared(left_out->each->mse, target_variance(&fit->set->data));
@@ -196,8 +202,8 @@ void report_fit(const arguments *args, const fitted *fit)
     /* The automatic choice holds out rows of its own, and its model has trained on them too. */
     bool apart = held && json_object_get(options, "validation");
     bool training_shown = args->json || args->verbose || !held;
-    bool baseline_shown = training_shown || fit->test ||
-                          (apart && isnan(bendfit_report_number(model, "linear_validation_mse")));
+    bool baseline_shown =
+        training_shown || fit->test || (apart && isnan(recorded_error(model, "linear_validation")));
     g_autoptr(bendfit_model) baseline =
         baseline_shown ? fit_baseline(args, model, data, fit->seconds) : NULL;
 

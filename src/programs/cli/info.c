@@ -15,7 +15,10 @@ static json_t *columns_of(const bendfit_model *model, int64_t most)
             continue;
         json_t *row = add_row(rows);
         put_text(row, "name", column->name);
-        put_text(row, "role", j < inputs ? "input" : "target");
+        put_text(row, "role",
+                 j < inputs                        ? "input"
+                 : bendfit_model_classified(model) ? "class"
+                                                   : "target");
         json_object_set_new(row, "log", json_boolean(column->logarithm));
         put_number(row, "low", column->low);
         put_number(row, "high", column->high);
@@ -116,8 +119,8 @@ static void print_summary(const arguments *args, bendfit_context *context,
     say(args, "Predicts %s%s.", text->str, was_stopped(model) ? ", and stopped early" : "");
     say_model(args, model, NAN);
     g_autofree row_scores *held_out = held_out_scores(model, NULL);
-    g_autofree row_scores *trained = recorded_scores(model, "training", "train_mse");
-    g_autofree row_scores *left_out = recorded_scores(model, "held-out", "leave_one_out_mse");
+    g_autofree row_scores *trained = recorded_scores(model, "training", "train");
+    g_autofree row_scores *left_out = recorded_scores(model, "held-out", "leave_one_out");
     print_scores(args, model, held_out ? held_out : trained, held_out ? NULL : left_out);
     say_what_was_learnt(args, context, model);
     if (!args->verbose) {

@@ -35,10 +35,19 @@ dataset *with_windows(dataset *set)
     return set;
 }
 
+plan *choose_plan(const arguments *args, const table *t)
+{
+    column_flags flags = args->columns;
+    flags.loss = args->options[option_index("loss")];
+    if (flags.loss && strchr(flags.loss, ',') && strstr(flags.loss, "cross-entropy"))
+        die(EXIT_USAGE, "the error on classes cannot be compared with that on numbers");
+    return plan_choose(&t->dialect, &flags, &fatal);
+}
+
 dataset *read_for_fit(const arguments *args, const char *path)
 {
     table *t = table_open(path, &args->table, &fatal);
-    g_autoptr(plan) p = plan_choose(&t->dialect, &args->columns, &fatal);
+    g_autoptr(plan) p = choose_plan(args, t);
     return with_windows(load(t, p));
 }
 
@@ -77,6 +86,8 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
     /* Even an empty list says that the fit is not to choose. */
     check(context,
           bendfit_set(context, "log", *logarithms || args->columns.logarithms ? logarithms : NULL));
+    if (plan_classes(p) && !bendfit_get(context, "loss"))
+        check(context, bendfit_set(context, "loss", "cross-entropy"));
     const char *split = bendfit_get(context, "split");
     if (p->lags && split && strcmp(split, "latest") != 0)
         die(EXIT_USAGE, "a series is validated on its latest rows; a random split would leak later "

@@ -3,6 +3,7 @@ bendfit_program = executable(
   'baseline.c', 'compare.c', 'curve.c', 'demo.c', 'describe.c', 'eval.c', 'export.c', 'fit.c',
   'fit_report.c', 'forecast.c', 'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c',
   'scores.c', 'study.c', 'summary.c', 'sweep.c', 'wild.c',
+  'class_pictures.c', 'classes.c',
   export_sources,
   onnx_messages,
   dependencies: [tool_dep, protobuf],

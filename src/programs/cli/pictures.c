@@ -18,7 +18,13 @@ static double within(const bendfit_column *column, double fraction)
                              : column->low + fraction * (column->high - column->low);
 }
 
-/* The first output along one input, with the others in the middle of their ranges. */
+/* The first target or, since the first of two classes is often "no", the last class. */
+static int64_t drawn_output(const bendfit_model *model)
+{
+    return bendfit_model_classified(model) ? bendfit_model_shape(model).outputs - 1 : 0;
+}
+
+/* That output along one input, with the others in the middle of their ranges. */
 static void trace_along(trace *t, bendfit_context *context, const bendfit_model *model,
                         int64_t input, int points)
 {
@@ -29,7 +35,7 @@ static void trace_along(trace *t, bendfit_context *context, const bendfit_model 
     for (int i = 0; i <= points; i++) {
         x[input] = within(bendfit_model_column(model, input), (double)i / points);
         check(context, bendfit_predict_row(context, model, x, x + shape.inputs, NULL, NULL));
-        add_point(t, x[input], x[shape.inputs]);
+        add_point(t, x[input], x[shape.inputs + drawn_output(model)]);
     }
 }
 
@@ -81,7 +87,8 @@ static panel *along_input(figure *f, const char *title, const bendfit_model *mod
 {
     const bendfit_column *x = bendfit_model_column(model, input);
     const bendfit_column *y = bendfit_model_column(model, bendfit_model_shape(model).inputs);
-    panel *p = add_panel(f, title, x->name, y->name);
+    g_autofree char *name = output_name(model, drawn_output(model));
+    panel *p = add_panel(f, title, x->name, name);
     p->log_x = x->logarithm;
     p->log_y = y->logarithm;
     return p;
@@ -143,7 +150,7 @@ static void draw_history(figure *f, const bendfit_model *model)
         add_panel(f,
                   bendfit_report_number(model, "members") > 1 ? "Learning curve of one member"
                                                               : "Learning curve",
-                  "epoch", "mean square error, scaled");
+                  "epoch", bendfit_model_classified(model) ? "log loss" : "loss, scaled");
     p->log_x = p->log_y = true;
     for (int column = 1; column < (isnan(cell_at(&history, history.rows - 1, 2)) ? 2 : 3);
          column++) {
@@ -159,7 +166,13 @@ void draw_model(const char *path, bendfit_context *context, const bendfit_model 
     figure *f = figure_new();
     int64_t inputs = bendfit_model_shape(model).inputs;
     g_autofree char *title = describe_shape(model);
-    if (inputs == 1)
+    bool classes = bendfit_model_classified(model);
+    if (inputs == 1 && classes)
+        trace_along(add_trace(along_input(f, title, model, 0), NULL, LINE), context, model, 0,
+                    CURVE_POINTS);
+    if (data && classes)
+        draw_classes(f, context, model, data);
+    else if (inputs == 1 && !classes)
         draw_curve(f, title, context, model, data);
     else if (data)
         draw_residuals(f, context, model, data);

@@ -32,11 +32,12 @@ G_GNUC_PRINTF(2, 3) static void add_heading(const predictor *p, const char *form
 
 static void print_header(const predictor *p)
 {
-    print_csv_text(p->out, name_of(p, p->inputs));
-    for (int64_t k = 1; k < p->outputs; k++)
-        add_heading(p, "%s", name_of(p, p->inputs + k));
+    const char *classified = bendfit_model_classified(p->model), *prefix = classified ? "p_" : "";
+    print_csv_text(p->out, classified ? classified : name_of(p, p->inputs));
+    for (int64_t k = !classified; k < p->outputs; k++)
+        add_heading(p, "%s%s", prefix, name_of(p, p->inputs + k));
     for (int64_t at = 0; jacobian && at < p->outputs * p->inputs; at++)
-        add_heading(p, "d%s/d%s", name_of(p, p->inputs + at / p->inputs),
+        add_heading(p, "d%s%s/d%s", prefix, name_of(p, p->inputs + at / p->inputs),
                     name_of(p, at % p->inputs));
     for (int64_t at = 0; !isnan(level) && at < 2 * p->outputs; at++)
         add_heading(p, "%s%s%s", p->outputs > 1 ? name_of(p, p->inputs + at / 2) : "",
@@ -71,6 +72,10 @@ static void print_row(const predictor *p, const double *results)
 {
     if (!results && p->width == 1)
         fputs("\"\"", p->out);
+    if (results && bendfit_model_classified(p->model))
+        print_class(p->out, name_of(p, p->inputs + likeliest(results, p->outputs)));
+    if (bendfit_model_classified(p->model))
+        putc_unlocked(',', p->out);
     for (int64_t j = 0; j < p->width; j++) {
         print_exact(p->out, results ? results[j] : NAN);
         putc_unlocked(j + 1 < p->width ? ',' : '\n', p->out);

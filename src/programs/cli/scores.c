@@ -4,12 +4,14 @@
 /* The short report's table has at most this many lines. */
 enum { MOST_LINES = 4 };
 
+static const target_score UNKNOWN = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
 static row_scores *new_scores(const char *kind, double rows, int64_t targets)
 {
     row_scores *s = g_malloc(sizeof *s + (size_t)targets * sizeof *s->each);
     *s = (row_scores){kind, rows, NAN, targets};
     for (int64_t k = 0; k < targets; k++)
-        s->each[k] = (target_score){NAN, NAN, NAN, NAN, NAN};
+        s->each[k] = UNKNOWN;
     return s;
 }
 
@@ -44,6 +46,19 @@ static row_scores *pooled_scores(const char *kind, double rows, double mse, doub
     return s;
 }
 
+static row_scores *pooled_held_out(double rows, const bendfit_model *model,
+                                   const bendfit_model *baseline)
+{
+    double linear = recorded_error(model, "linear_validation");
+    row_scores *s = pooled_scores("held-out", rows, recorded_error(model, "validation"),
+                                  isnan(linear) ? recorded_error(baseline, "validation") : linear);
+    s->each->accuracy = bendfit_report_number(model, "validation_accuracy");
+    s->each->linear_accuracy = isnan(linear)
+                                   ? bendfit_report_number(baseline, "validation_accuracy")
+                                   : bendfit_report_number(model, "linear_validation_accuracy");
+    return s;
+}
+
 row_scores *held_out_scores(const bendfit_model *model, const bendfit_model *baseline)
 {
     double rows = bendfit_report_number(model, "validation_rows");
@@ -51,23 +66,22 @@ row_scores *held_out_scores(const bendfit_model *model, const bendfit_model *bas
     if (!(rows > 0))
         return NULL;
     if (own.rows == 0)
-        return pooled_scores("held-out", rows, bendfit_report_number(model, "validation_mse"),
-                             bendfit_report_number(model, "linear_validation_mse"));
+        return pooled_held_out(rows, model, baseline);
     row_scores *s = new_scores("held-out", rows, own.rows);
     for (int64_t k = 0; k < own.rows; k++) {
         double mse = cell_at(&own, k, 0), linear = cell_at(&own, k, 1),
                variance = cell_at(&own, k, 2);
         if (isnan(linear) && other.rows > 0)
             linear = cell_at(&other, k, 0);
-        s->each[k] =
-            (target_score){mse, r_squared(mse, variance), linear, r_squared(linear, variance), NAN};
+        s->each[k] = (target_score){
+            mse, r_squared(mse, variance), linear, r_squared(linear, variance), NAN, NAN, NAN, NAN};
     }
     return s;
 }
 
-row_scores *recorded_scores(const bendfit_model *model, const char *kind, const char *name)
+row_scores *recorded_scores(const bendfit_model *model, const char *kind, const char *rows)
 {
-    double mse = bendfit_report_number(model, name);
+    double mse = recorded_error(model, rows);
     return isnan(mse) ? NULL : pooled_scores(kind, bendfit_report_number(model, "rows"), mse, NAN);
 }
 
@@ -79,10 +93,27 @@ int64_t count_used(const bendfit_data *data)
     return used;
 }
 
+static row_scores *measure_classes(bendfit_context *context, const bendfit_model *model,
+                                   const bendfit_model *baseline, const bendfit_data *data,
+                                   const char *kind)
+{
+    bendfit_class_errors own, linear = {NAN, NAN, NAN};
+    check(context, bendfit_evaluate_classes(context, model, data, &own));
+    if (baseline)
+        check(context, bendfit_evaluate_classes(context, baseline, data, &linear));
+    row_scores *s = pooled_scores(kind, (double)count_used(data), own.log_loss, linear.log_loss);
+    s->each->accuracy = own.accuracy;
+    s->each->linear_accuracy = linear.accuracy;
+    s->each->auc = own.auc;
+    return s;
+}
+
 row_scores *measure_scores(bendfit_context *context, const bendfit_model *model,
                            const bendfit_model *baseline, const bendfit_data *data,
                            const char *kind)
 {
+    if (bendfit_model_classified(model))
+        return measure_classes(context, model, baseline, data, kind);
     int64_t targets = data->y.columns;
     g_autofree bendfit_errors *own = g_new(bendfit_errors, 2 * targets);
     bendfit_errors overall, *linear = own + targets;
@@ -91,14 +122,20 @@ row_scores *measure_scores(bendfit_context *context, const bendfit_model *model,
         check(context, bendfit_evaluate(context, baseline, data, &overall, linear));
     row_scores *s = new_scores(kind, (double)count_used(data), targets);
     for (int64_t k = 0; k < targets; k++)
-        s->each[k] = (target_score){own[k].mse, own[k].r2, baseline ? linear[k].mse : NAN,
-                                    baseline ? linear[k].r2 : NAN, own[k].worst_relative};
+        s->each[k] = (target_score){own[k].mse,
+                                    own[k].r2,
+                                    baseline ? linear[k].mse : NAN,
+                                    baseline ? linear[k].r2 : NAN,
+                                    own[k].worst_relative,
+                                    NAN,
+                                    NAN,
+                                    NAN};
     return s;
 }
 
 target_score pool_scores(const row_scores *s)
 {
-    target_score all = {0, NAN, 0, NAN, 0};
+    target_score all = {0, NAN, 0, NAN, 0, NAN, NAN, NAN};
     for (int64_t k = 0; k < s->targets; k++) {
         all.mse += s->each[k].mse / (double)s->targets;
         all.linear_mse += s->each[k].linear_mse / (double)s->targets;
@@ -120,12 +157,22 @@ static const bendfit_column *target_of(const bendfit_model *model, int64_t k)
     return bendfit_model_column(model, bendfit_model_shape(model).inputs + k);
 }
 
+static void put_class_scores(json_t *line, const target_score *e, bool linear)
+{
+    put_number(line, "log loss", e->mse);
+    put_r_squared(line, "accuracy", e->accuracy);
+    put_r_squared(line, "auc", e->auc);
+    put_number(line, "logistic log loss", linear ? NAN : e->linear_mse);
+    put_r_squared(line, "logistic accuracy", linear ? NAN : e->linear_accuracy);
+}
+
 static void add_line(json_t *lines, const bendfit_model *model, const row_scores *s, int64_t k)
 {
     const target_score *e = &s->each[k];
     const bendfit_column *target = target_of(model, k);
+    const char *classified = bendfit_model_classified(model);
     bool pooled = s->targets < bendfit_model_shape(model).outputs, linear = is_plain_linear(model);
-    g_autofree char *name = short_name(pooled ? "all" : target->name);
+    g_autofree char *name = short_name(classified ? classified : pooled ? "all" : target->name);
     g_autofree char *on =
         g_strdup_printf("%.0f %s row%s", s->rows, s->kind, plural((int64_t)s->rows));
     g_autofree char *percent = plain_number(100 * e->worst_relative, 2);
@@ -133,6 +180,10 @@ static void add_line(json_t *lines, const bendfit_model *model, const row_scores
     json_t *line = add_row(lines);
     put_text(line, "target", name);
     put_text(line, "error on", on);
+    if (classified) {
+        put_class_scores(line, e, linear);
+        return;
+    }
     put_number(line, "rmse", sqrt(e->mse));
     put_r_squared(line, "R²", e->r2);
     put_number(line, "linear rmse", linear ? NAN : sqrt(e->linear_mse));

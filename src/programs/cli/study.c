@@ -31,34 +31,41 @@ bool cross_validate(const arguments *args, bendfit_context *context, const datas
     return !stop_wanted() || (*status == BENDFIT_OK && !isnan(score->held_out_mse));
 }
 
-double rmse_standard_error(const bendfit_score *score)
+double standard_error(const error_kind *kind, const bendfit_score *score)
 {
+    if (kind->shown != sqrt)
+        return score->standard_error;
     return score->held_out_mse == 0 ? 0 : score->standard_error / (2 * sqrt(score->held_out_mse));
 }
 
-void put_score(json_t *row, const bendfit_score *score)
+void put_score(json_t *row, const error_kind *kind, const bendfit_score *score)
 {
+    g_autofree char *train = g_strconcat("train_", kind->key, NULL);
+    g_autofree char *held_out = g_strconcat("held_out_", kind->key, NULL);
     put_number(row, "parameters", round(score->parameters));
-    put_number(row, "train_rmse", sqrt(score->train_mse));
-    put_number(row, "held_out_rmse", sqrt(score->held_out_mse));
-    put_number(row, "standard_error", rmse_standard_error(score));
+    put_number(row, train, kind->shown(score->train_mse));
+    put_number(row, held_out, kind->shown(score->held_out_mse));
+    put_number(row, "standard_error", standard_error(kind, score));
     put_number(row, "updates", round(score->updates));
     put_number(row, "seconds", score->seconds);
 }
 
-static json_t *for_people(const arguments *args, json_t *row, double variance)
+static json_t *for_people(const arguments *args, json_t *row, bool classes, double variance)
 {
+    g_autofree char *train = g_strconcat("training ", error_kind_of(classes)->words, NULL);
+    g_autofree char *held_out = g_strconcat("held-out ", error_kind_of(classes)->words, NULL);
     json_t *shown = json_object(), *value = NULL;
     const char *key = NULL;
     json_object_foreach (row, key, value) {
-        if (strcmp(key, "held_out_rmse") == 0) {
+        if (g_str_has_prefix(key, "held_out_")) {
             double rmse = json_is_number(value) ? json_number_value(value) : NAN;
-            json_object_set(shown, "held-out rmse", value);
+            json_object_set(shown, held_out, value);
             json_object_set(shown, "±", json_object_get(row, "standard_error"));
-            put_r_squared(shown, "R²", r_squared(rmse * rmse, variance));
-        } else if (strcmp(key, "train_rmse") == 0) {
+            if (!classes)
+                put_r_squared(shown, "R²", r_squared(rmse * rmse, variance));
+        } else if (g_str_has_prefix(key, "train_")) {
             if (args->verbose)
-                json_object_set(shown, "training rmse", value);
+                json_object_set(shown, train, value);
         } else if (strcmp(key, "seconds") == 0) {
             json_object_set(shown, "seconds a fit", value);
         } else if (strcmp(key, "standard_error") != 0 &&
@@ -80,7 +87,8 @@ static void print_for_people(const arguments *args, const dataset *set, const js
     g_autoptr(json_t) lines = json_array();
     double variance = target_variance(&set->data);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        json_array_append_new(lines, for_people(args, json_array_get(rows, i), variance));
+        json_array_append_new(
+            lines, for_people(args, json_array_get(rows, i), plan_classes(set->plan), variance));
     print_table(stdout, lines);
 }
 

@@ -109,7 +109,12 @@ static void say_coefficients(const arguments *args, bendfit_context *context,
 {
     bendfit_shape shape = bendfit_model_shape(model);
     g_autofree double *values = coefficients_of(context, model);
-    for (int64_t k = 0; k < (shape.outputs > MOST_EQUATIONS ? 1 : shape.outputs); k++) {
+    bool classes = bendfit_model_classified(model);
+    if (classes && shape.outputs > 2)
+        return;
+    for (int64_t t = 0; classes && t < shape.terms; t++) /* only the logits' difference matters */
+        values[2 * t + 1] -= values[2 * t];
+    for (int64_t k = classes; k < (shape.outputs > MOST_EQUATIONS ? 1 : shape.outputs); k++) {
         g_autoptr(GPtrArray) terms = new_list();
         for (int64_t t = 0; t < MIN(shape.terms, MOST_TERMS); t++) {
             g_autofree char *term = term_name(model, t), *name = short_name(term);
@@ -119,7 +124,10 @@ static void say_coefficients(const arguments *args, bendfit_context *context,
         g_ptr_array_set_size(terms, (int)shape.terms);
         const bendfit_column *target = bendfit_model_column(model, shape.inputs + k);
         g_autofree char *list = list_briefly(terms, LINE_WIDTH), *name = short_name(target->name);
-        say(args, target->logarithm ? "Coefficients for log(%s): %s." : "Coefficients for %s: %s.",
+        say(args,
+            classes             ? "Coefficients for the log odds of %s: %s."
+            : target->logarithm ? "Coefficients for log(%s): %s."
+                                : "Coefficients for %s: %s.",
             name, list);
     }
 }

@@ -9,6 +9,7 @@ typedef struct grid {
     char **values[MAX_OPTIONS];
     int hidden; /* which axis, or -1 */
     bendfit_score *scores;
+    const error_kind *kind;
 } grid;
 
 static void add_axis(grid *g, const char *name, const char *list)
@@ -111,7 +112,7 @@ static json_t *score_points(const arguments *args, bendfit_context *context, gri
             json_object_set_new(row, key,
                                 *end ? json_string(value_on(g, axis, point)) : number(value));
         }
-        put_score(row, score);
+        put_score(row, g->kind, score);
     }
     return rows;
 }
@@ -130,10 +131,11 @@ static void draw_series(panel *errors, panel *times, const grid *g, int along, i
             continue;
         double x = errors->names->len ? index_on(g, along, point)
                                       : g_ascii_strtod(value_on(g, along, point), NULL);
-        add_point_with_error(held_out, x, sqrt(s->held_out_mse), rmse_standard_error(s));
+        add_point_with_error(held_out, x, g->kind->shown(s->held_out_mse),
+                             standard_error(g->kind, s));
         add_point(seconds, x, s->seconds);
         if (train)
-            add_point(train, x, sqrt(s->train_mse));
+            add_point(train, x, g->kind->shown(s->train_mse));
     }
 }
 
@@ -156,7 +158,7 @@ static void draw(const char *path, const grid *g)
     const char *title =
         g->axes > 1 ? "Held-out error, with its standard error" : "Error, with its standard error";
     figure *f = figure_new();
-    panel *panels[] = {add_panel(f, title, g->names[along], "RMSE"),
+    panel *panels[] = {add_panel(f, title, g->names[along], g->kind->axis),
                        add_panel(f, "Time", g->names[along], "seconds for one fit")};
     for (int i = 0; i < 2; i++) {
         panels[i]->log_x = numeric;
@@ -196,6 +198,7 @@ static void run(const arguments *args)
 {
     grid g = read_grid(args);
     g_autoptr(dataset) set = begin_study(args);
+    g.kind = error_kind_of(plan_classes(set->plan));
     g_autoptr(bendfit_context) context = context_for(args, set->plan, g.names);
     if (choose_solver(args))
         check(context, bendfit_set(context, "solver", choose_solver(args)));

@@ -104,6 +104,7 @@ bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarit
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         check(context, bendfit_set(context, options[i][0], options[i][1]));
     check(context, bendfit_set(context, "log", logarithms));
+    check(context, bendfit_set(context, "loss", data->class_names ? "cross-entropy" : NULL));
     bendfit_model *model = NULL;
     bendfit_fit(context, data, &model);
     return model;

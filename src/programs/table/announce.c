@@ -1,4 +1,5 @@
 /* Tells the user how a table was read. */
+#include "table/classes.h"
 #include "table/dataset.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
@@ -54,6 +55,8 @@ void announce_table(const table *t, const plan *p, int64_t used, const char *fat
     g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);
     g_autofree char *missing = plan_describe_missing(p, LIST_WIDTH);
     add_read(clauses, t, p);
+    if (plan_classes(p))
+        add_item(clauses, "%u classes", plan_classes(p)->words->len);
     add_categories(clauses, p);
     if (!t->dialect.has_header && !t->array.data)
         add_item(clauses, "no header");

@@ -1,5 +1,6 @@
 #include "table/dataset.h"
 
+#include "table/classes.h"
 #include "table/identifier.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
@@ -155,7 +156,7 @@ static void settle_words(field *f, double *column, int64_t rows, int64_t width)
     for (int64_t i = 0; i < rows; i++)
         if (!codes[(int)column[i * width]]++)
             g_ptr_array_add(used, old->pdata[(int)column[i * width]]);
-    g_ptr_array_sort(used, by_text);
+    g_ptr_array_sort(used, f->role == TARGET ? by_class : by_text);
     field_use_words(f);
     for (unsigned w = 0; w < used->len; w++)
         field_add_word(f, used->pdata[w]);
@@ -163,7 +164,7 @@ static void settle_words(field *f, double *column, int64_t rows, int64_t width)
         codes[w] = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, old->pdata[w])) - 1;
     for (int64_t i = 0; i < rows; i++)
         column[i * width] = codes[(int)column[i * width]];
-    f->open = f->role != INPUT;
+    f->open = f->role > TARGET;
     f->optional = false;
 }
 
@@ -196,10 +197,13 @@ static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
     bool categories = false;
     for (unsigned i = 0; i < width; i++) {
         field *f = field_at(p, i);
-        if (f->optional)
+        bool new_classes = f->role == TARGET && f->open;
+        if (f->optional || (new_classes && !f->literal))
             check_spelling(d, f, error);
         if (f->words && f->open && f->index >= 0)
             settle_words(f, values + i, rows, width);
+        if (new_classes)
+            check_classes(d->table, f, rows, error);
         categories |= f->words && f->role == INPUT;
     }
     g_auto(GStrv) names = plan_input_names(p);
@@ -238,6 +242,14 @@ void dataset_set_aside(dataset *d, int64_t row)
     d->weights[row] = 0;
 }
 
+static const char **list_classes(dataset *d, const field *f, GError **error)
+{
+    const char **names = rows_allocate(&d->rows, f->words->len + 1, sizeof *names, error);
+    for (unsigned w = 0; names && w <= f->words->len; w++)
+        names[w] = w < f->words->len ? f->words->pdata[w] : NULL;
+    return names;
+}
+
 dataset *dataset_load(table *t, plan *p, GError **error)
 {
     g_autoptr(dataset) d = g_new0(dataset, 1);
@@ -256,6 +268,8 @@ dataset *dataset_load(table *t, plan *p, GError **error)
     for (int k = 0; names && k < outputs; k++)
         names[k] = field_at(p, plan_find(p, TARGET) + k)->name;
     d->data.output_names = names;
+    if (plan_classes(p))
+        d->data.class_names = list_classes(d, plan_classes(p), error);
     d->data.input_names = (const char *const *)plan_input_names(p);
     return *error ? NULL : g_steal_pointer(&d);
 }

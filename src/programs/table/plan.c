@@ -1,5 +1,6 @@
 #include "table/plan.h"
 
+#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
 
@@ -152,6 +153,8 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 
 static bool read_word(field *f, table *t, double *value, GError **error)
 {
+    if (f->role == TARGET)
+        return read_class(f, t, value, error);
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
     if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)

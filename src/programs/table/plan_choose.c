@@ -33,20 +33,38 @@ static const char *const KIND_NAMES[] = {
     [NUMBERS] = "numbers", [TEXT] = "text",           [DATES] = "dates",
     [TIMES] = "times",     [ROW_NAMES] = "row names", [NOTHING] = "empty"};
 
-static bool add_target(plan *p, const dialect *d, int index, int marks, GError **error)
+static bool add_classes(plan *p, const table_column *c, int index, int marks, GError **error)
+{
+    field *f = plan_add(p, c->name, TARGET, index);
+    field_use_words(f);
+    f->literal = marks & CATEGORY;
+    if (marks & LOGARITHM)
+        return misuse(error, "--log: \"%s\" holds classes", c->name);
+    return !p->lags ||
+           misuse(error, "--lags needs a series of numbers, and \"%s\" holds classes", c->name);
+}
+
+static bool add_target(plan *p, const dialect *d, int index, int marks, const char *loss,
+                       GError **error)
 {
     const table_column *c = &d->columns[index];
-    if (marks & (WANTED | IGNORED | WEIGHING | GROUPING | CATEGORY))
+    if (marks & (WANTED | IGNORED | WEIGHING | GROUPING))
         return misuse(error, "the target \"%s\" cannot have another role too", c->name);
-    if (c->with_unit)
+    bool named = loss && g_ascii_strcasecmp(loss, "cross-entropy") == 0;
+    if (loss && !named && (marks & CATEGORY || c->kind == TEXT))
+        return misuse(error, "the target \"%s\" holds text or classes, and --loss %s needs numbers",
+                      c->name, loss);
+    if (c->with_unit && !named && !(marks & CATEGORY))
         return fail(error,
                     "%s: the target \"%s\" holds numbers with a sign or a unit, such as \"%s\"; "
-                    "save them as plain numbers",
+                    "save them as plain numbers or, if they are classes, add --loss cross-entropy",
                     d->name, c->name, c->with_unit);
+    if (c->kind == TEXT || ((named || marks & CATEGORY) && c->kind == NUMBERS))
+        return add_classes(p, c, index, marks, error);
     if (c->kind != NUMBERS && c->kind != ROW_NAMES)
         return fail(error,
-                    "%s: the target \"%s\" is %s, and bendfit predicts numbers; name a column of "
-                    "numbers with --target",
+                    "%s: the target \"%s\" is %s, and bendfit predicts numbers or classes; name "
+                    "another column with --target",
                     d->name, c->name, KIND_NAMES[c->kind]);
     plan_add(p, c->name, TARGET, index)->logarithm = marks & LOGARITHM;
     return true;
@@ -118,6 +136,10 @@ static bool check_plan(const plan *p, const dialect *d, bool first_is_free, GErr
     for (unsigned i = 0; i < p->fields->len; i++)
         if (dialect_find(d, field_at(p, i)->name, error) < 0) /* then the name is repeated */
             return false;
+    for (unsigned i = 0; i < p->fields->len && plan_count(p, TARGET) > 1; i++)
+        if (field_at(p, i)->role == TARGET && field_at(p, i)->words)
+            return misuse(error, "\"%s\" holds classes, so it must be the only target",
+                          field_at(p, i)->name);
     if (p->lags && (plan_count(p, TARGET) > 1 ||
                     plan_count(p, INPUT) + plan_count(p, GROUP) + plan_count(p, DERIVATIVE) > 0))
         return misuse(error, "--lags predicts one column from its own past, without --inputs, "
@@ -166,7 +188,7 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
     const int *targeted = (void *)targets->data, *wanted = (void *)inputs->data,
               *derived = (void *)derivatives->data;
     for (unsigned i = 0; i < targets->len; i++)
-        add_target(p, d, targeted[i], marks[targeted[i]], error);
+        add_target(p, d, targeted[i], marks[targeted[i]], flags->loss, error);
     for (unsigned i = 0; i < inputs->len; i++)
         if (!(marks[wanted[i]] & IGNORED))
             add_input(p, d, wanted[i], marks[wanted[i]], error);

@@ -1,5 +1,5 @@
 /* A plan to and from a model's metadata. */
-#include "table/plan.h"
+#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/print.h"
 
@@ -78,15 +78,22 @@ plan *plan_load(const bendfit_model *model, GError **error)
     const char *metadata = bendfit_get_metadata(model);
     g_autoptr(json_t) root = metadata ? json_loads(metadata, 0, NULL) : NULL;
     json_t *saved = json_object_get(root, "table");
+    const char *classified = bendfit_model_classified(model);
+    shape.outputs = classified ? 1 : shape.outputs;
     if (!json_object_get(saved, "columns")) {
         p->first_width = (int)(shape.inputs + shape.outputs);
         for (int j = 0; j < p->first_width; j++)
-            plan_add(p, bendfit_model_column(model, j)->name, j < shape.inputs ? INPUT : TARGET, j);
+            plan_add(p,
+                     classified && j == shape.inputs ? classified
+                                                     : bendfit_model_column(model, j)->name,
+                     j < shape.inputs ? INPUT : TARGET, j);
         p->named = strcmp(field_at(p, 0)->name, "x1") != 0;
     } else if (!load_fields(p, saved, shape)) {
         fail(error, "the model is damaged: its metadata does not describe its columns");
         return NULL;
     }
+    if (classified)
+        take_classes(field_at(p, plan_find(p, TARGET)), model);
     int64_t column = p->lags;
     for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role <= TARGET; i++) {
         field *f = field_at(p, i);

@@ -35,6 +35,7 @@ typedef struct column_flags {
     char **targets, **derivatives, **inputs, **ignored, **categories, **logarithms;
     char *weight, *group, *date_order;
     int lags;
+    const char *loss; /* says whether the target is classes */
 } column_flags;
 
 typedef struct arguments {
