@@ -228,6 +228,10 @@ typedef struct bendfit_shape {
     int64_t centre_stride;
     const double *warps; /* null, or 4 numbers for each input: see docs/model-file.md */
     int64_t components;  /* if not 0, a kernel model mixes its outputs from so many sums */
+    int64_t knots,
+        bent; /* of a network with bends: ramps in a curve, and inputs that have curves */
+    const int64_t *bent_inputs; /* these three are as in docs/model-file.md */
+    const double *ramps, *clips;
 } bendfit_shape;
 
 bendfit_shape bendfit_model_shape(const bendfit_model *model);

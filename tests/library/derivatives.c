@@ -101,9 +101,9 @@ START_TEST(a_networks_slope_loss_matches_differences)
     bf_samples samples = arbitrary_samples(_i % 2 ? OUTPUTS : 1, true);
     bf_rows rows = bf_rows_of(&job, &samples, NULL, ROWS);
     bf_network network;
-    ck_assert(bf_network_shape(&error, &network, INPUTS, &(bf_widths){1, {5}}, samples.outputs,
-                               bf_find_activation(smooth[_i / 2])));
-    bf_network_loss of = {&job, &network, &bf_squared_loss, &rows};
+    ck_assert(bf_network_shape(&error, &network, INPUTS, NULL, &(bf_widths){1, {5}},
+                               samples.outputs, bf_find_activation(smooth[_i / 2])));
+    bf_network_loss of = {&job, &network, &bf_squared_loss, .rows = &rows};
     bf_problem problem = bf_network_problem(&pool, of, ROWS);
     problem.residuals = bf_network_residuals(&pool, of);
     bf_add_slope_loss(&pool, of, &problem);

@@ -161,7 +161,7 @@ START_TEST(two_four_and_eight_slices_match_the_reference)
 {
     const int64_t units[] = {100, 600, 1100}, widths[] = {20, units[_i % 3], 1};
     bf_network network;
-    bf_network_shape(&(bf_error){0}, &network, 20, &(bf_widths){1, {widths[1]}}, 1, 0);
+    bf_network_shape(&(bf_error){0}, &network, 20, NULL, &(bf_widths){1, {widths[1]}}, 1, 0);
     ck_assert_int_eq(bf_slice_count(&network, 100), 2 << _i % 3);
     problem p = make_problem(widths, 3, 450, "tanh");
     reference_training t = {_i >= 3, 0.0002, 0, _i >= 3 ? 0.01 : 0, 100, 2};

@@ -69,10 +69,14 @@ bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64
     if (!bf_begin_making(context, model))
         return bf_status(context);
     bf_error *error = &context->error;
+    if (bf_integer(&context->options, BF_OPT_BENDS, 0) > 0)
+        bf_fail(error, BENDFIT_ERROR_OPTION,
+                "option \"bends\" needs rows to place its knots, so only a fit can use it");
     bf_recipe recipe = bf_plain_recipe(&bf_adam, 0);
     bf_obey_options(&recipe, &context->options);
     bendfit_model *made = bf_model_new(error, inputs, outputs, NULL, NULL);
-    if (made && bf_core_as_network(&made->pool, &made->core, &recipe.hidden, recipe.activation) &&
+    if (made &&
+        bf_core_as_network(&made->pool, &made->core, NULL, &recipe.hidden, recipe.activation) &&
         parameters && check_parameters(error, made, parameters))
         bf_set_parameters(&made->core, parameters);
     *model = bf_model_finish(made);
@@ -133,7 +137,7 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
     at.theta = bf_copy_doubles(&pool, at.theta, at.size);
     slope.theta = gradient ? bf_doubles(&pool, at.size + 1) : NULL;
     bf_problem problem = bf_network_problem(
-        &pool, (bf_network_loss){job, network, model->link.loss, &rows}, rows.count);
+        &pool, (bf_network_loss){job, network, model->link.loss, .rows = &rows}, rows.count);
     bf_penalise(&pool, network, l2, 0, &problem);
     if (!bf_ok(job->error))
         return;

@@ -40,7 +40,11 @@ bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *
     if (!bf_begin(context) || !bf_require_family(context, model, &bf_network_family))
         return bf_status(context);
     const bf_network *network = bf_network_of(&model->core);
-    if (layer < 0 || layer > network->depth)
+    if (layer == 0 && bf_network_bends(network))
+        bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
+                "this network bends its inputs, so its first layer has no weights in their units; "
+                "fit with the option \"bends\" at 0");
+    else if (layer < 0 || layer > network->depth)
         bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT, "the layers are 0 to %d, not %lld",
                 network->depth, (long long)layer);
     else if (bf_check_buffer(context, "the weights", &weights, network->layers[layer].inputs + 1,

@@ -39,6 +39,7 @@ typedef float bf_real;
 #define bf_kernels_avx512 bf_kernels_avx512_single
 #define bf_kernels_baseline bf_kernels_baseline_single
 #define bf_kernels_for bf_kernels_for_single
+#define bf_lay_out_bends bf_lay_out_bends_single
 #define bf_lbfgs bf_lbfgs_single
 #define bf_matrix_vector bf_matrix_vector_single
 #define bf_network_cost bf_network_cost_single
@@ -49,6 +50,7 @@ typedef float bf_real;
 #define bf_penalise bf_penalise_single
 #define bf_penalty_mask bf_penalty_mask_single
 #define bf_product bf_product_single
+#define bf_pull_back_to_curves bf_pull_back_to_curves_single
 #define bf_pull_back bf_pull_back_single
 #define bf_ridge bf_ridge_single
 #define bf_sgd bf_sgd_single

@@ -3,6 +3,7 @@
 #include "choose/even.h"
 #include "choose/policy.h"
 #include "model/scaling.h"
+#include "train/knots.h"
 
 /* The rows that a candidate is for. */
 typedef enum suits { ANY_ROWS, EXACT_ROWS, NOISY_ROWS } suits;
@@ -162,9 +163,36 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
                            &bf_network_trainer, recipe};
 }
 
+static bf_recipe bent_recipe(const bf_guard *guard)
+{
+    const bf_fit *fit = guard->folds->fit;
+    double rows = guard->folds->splits[0].train.total;
+    bf_recipe recipe = bf_plain_recipe(&bf_adam, rows);
+    recipe.bends = bf_place_knots(fit, bf_integer(fit->options, BF_OPT_BENDS, TUNE("KNOTS", 32)));
+    recipe.hidden = (bf_widths){2, {TUNE("W1", 64), TUNE("W2", 64)}};
+    recipe.activation = bf_find_activation("relu");
+    recipe.single = true;
+    recipe.falling = true;
+    recipe.steepness = TUNE("STEEP", 1);
+    recipe.rate = TUNE("RATE", 0.012);
+    recipe.warm_up = 0.03;
+    recipe.averaging = TUNE("AVG", 0.1);
+    recipe.dropout = TUNE("DROP", 0.03);
+    recipe.settings.decay = TUNE("DECAY", 0.12);
+    recipe.settings.square_decay = TUNE("B2", 0.97);
+    recipe.batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, TUNE("BATCH", 128));
+    recipe.epochs = bf_clamp(llround(TUNE("STEPS", 2500) / ceil(rows / (double)recipe.batch)), 15,
+                             TUNE("MAXEP", 200));
+    recipe.patience = TUNE("PAT", 1000);
+    return recipe;
+}
+
 bf_candidates bf_list_candidates(const bf_guard *guard)
 {
     const bf_folds *folds = guard->folds;
+    if (TUNE("ONLY", 0))
+        return (bf_candidates){.count = 1,
+                               .each = {{"bends", &bf_network_trainer, bent_recipe(guard)}}};
     bf_even even = bf_search_even(guard);
     bool hopeless =
         even.error <= UNBEATABLE ||

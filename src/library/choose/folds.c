@@ -30,7 +30,7 @@ bf_folds bf_make_folds(const bf_fit *fit)
     double columns = (double)(fit->samples.inputs + bf_trained_samples(&fit->samples)->outputs);
     double effort = bf_number(options, BF_OPT_EFFORT, 1);
     bf_folds folds = {.fit = fit,
-                      .part = fmin(1, RACE_ROWS / fit->split.train.total),
+                      .part = fmin(1, TUNE("RR", RACE_ROWS) / fit->split.train.total),
                       .variance = fmax(bf_target_variance(&fit->split.train), 1e-300),
                       .effort = effort,
                       .budget = effort * bf_budget(columns, fit->all.total),

@@ -200,6 +200,8 @@ bf_look bf_take_a_look(const bf_fit *fit)
     const bf_options *options = fit->options;
     const bf_samples *samples = &fit->samples;
     bool automatic = bf_is_automatic(options);
+    if (TUNE("ONLY", 0))
+        return (bf_look){0};
     if (automatic
             ? fit->job->processes || samples->inputs > MOST_RIVAL_INPUTS
             : bf_named_model(options) != BF_MODEL_KERNEL || bf_is_set(options, BF_OPT_BANDWIDTH))

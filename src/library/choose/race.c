@@ -204,6 +204,8 @@ static double allowance(const bf_race *race)
     bool refit_follows = folds->part < 1 || folds->members || folds->fit->places.latest;
     bool thin =
         race->guard->rival->exact && race->rows < fmin(ENOUGH_EVIDENCE, folds->fit->all.total);
+    if (TUNE("ONLY", 0))
+        return race->rounds < TUNE("ONLY", 0) ? INFINITY : 0;
     return folds->race_budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
 }
 

@@ -166,7 +166,7 @@ static const bf_real *update_other_layers(bf_blocked *self, bf_operand x, int co
     int64_t depth = network->depth, pitch = network->layers[0].pitch;
     bf_tile *tile = &self->tile;
     bf_real *values = tile->values[0], *delta = tile->delta[0];
-    bf_pass pass = {network, self->feed.kernels, tile, self->theta, self->transposed, x, 0};
+    bf_pass pass = {network, self->feed.kernels, tile, self->theta, self->transposed, x, .rows = 0};
     const bf_real *d = NULL;
     for (const update *next = self->updates; next < self->updates + count; next++) {
         int64_t first = next->rows.first;

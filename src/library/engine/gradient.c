@@ -64,8 +64,12 @@ static inline double run_tile(const mean_loss *self, int seat, const bf_real *th
     if (work.transpose)
         bf_transpose_with(own->feed.kernels, self->of.network, 1, theta, transposed);
     bf_operand x = bf_feed_rows(&own->feed, shuffle, work.rows, own->gathered);
-    bf_pass pass = {self->of.network, own->feed.kernels, &own->tile, theta, transposed, x,
-                    work.rows.count};
+    bf_pass pass = {self->of.network,       own->feed.kernels, &own->tile, theta, transposed, x,
+                    .rows = work.rows.count};
+    if (self->of.dropout > 0 && work.sums && shuffle.count > 0) {
+        pass.dropout = self->of.dropout;
+        pass.key = bf_mix(shuffle.key, (uint64_t)work.rows.first);
+    }
     if (shuffle.count > 0)
         bf_feed_ahead(&own->feed, shuffle, (bf_range){work.next, work.rows.count}, 0);
     bf_forward(&pass);
@@ -171,6 +175,9 @@ bf_real *bf_penalty_mask(bf_pool *pool, const bf_network *network)
     for (int l = 0; mask && l <= network->depth; l++)
         for (int64_t at = network->layers[l].weights; at < network->layers[l].biases; at++)
             mask[at] = 1;
+    for (int64_t at = network->bends.heights;
+         mask && bf_network_bends(network) && at < network->size; at++)
+        mask[at] = 1;
     return mask;
 }
 

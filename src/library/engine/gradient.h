@@ -12,6 +12,7 @@ typedef struct bf_network_loss {
     const bf_network *network;
     const bf_loss *loss;
     const bf_rows *rows;
+    double dropout; /* in the gradient of a shuffled batch; see bf_pass */
 } bf_network_loss;
 
 static inline bf_batch bf_all_rows(const bf_rows *rows)

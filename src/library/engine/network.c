@@ -25,10 +25,21 @@ static void add_layer(bf_network *network, int index, int64_t inputs, int64_t un
     network->values += layer->pitch;
 }
 
-bool bf_network_shape(bf_error *error, bf_network *network, int64_t inputs, const bf_widths *hidden,
-                      int64_t outputs, int activation)
+static void add_bends(bf_network *network, const bf_bends *plan)
 {
-    double parameters = 0, width = (double)inputs;
+    int64_t span = bf_padded(plan->count);
+    network->bends = (bf_bend_layer){*plan, span, bf_padded(network->layers->inputs) + BF_LANES,
+                                     .heights = network->size};
+    network->size += 2 * plan->knots * span;
+    network->parameters += 2 * plan->knots * plan->count;
+}
+
+bool bf_network_shape(bf_error *error, bf_network *network, int64_t inputs, const bf_bends *bends,
+                      const bf_widths *hidden, int64_t outputs, int activation)
+{
+    int64_t curves = bends ? 2 * bends->count : 0;
+    double parameters = bends ? (double)(curves * bends->knots) : 0,
+           width = (double)(inputs + curves);
     for (int l = 0; l <= hidden->depth; l++) {
         double units = (double)(l < hidden->depth ? hidden->units[l] : outputs);
         parameters += (width + 1) * units;
@@ -38,11 +49,13 @@ bool bf_network_shape(bf_error *error, bf_network *network, int64_t inputs, cons
         return bf_fail(error, BENDFIT_ERROR_MEMORY,
                        "the network would have %.0f parameters, and the limit is %lld", parameters,
                        (long long)BF_MAX_PARAMETERS);
-    *network = (bf_network){
-        .activation = activation, .depth = hidden->depth, .single_output = outputs == 1};
+    *network = (bf_network){inputs, .activation = activation, .depth = hidden->depth,
+                            .single_output = outputs == 1};
     for (int l = 0; l <= hidden->depth; l++)
-        add_layer(network, l, l ? hidden->units[l - 1] : inputs,
+        add_layer(network, l, l ? hidden->units[l - 1] : inputs + curves,
                   l < hidden->depth ? hidden->units[l] : outputs);
+    if (bends)
+        add_bends(network, bends);
     return true;
 }
 
@@ -57,7 +70,8 @@ bf_widths bf_network_widths(const bf_network *network)
 void bf_transpose_with(const bf_kernels *kernels, const bf_network *network, int first,
                        const bf_real *theta, bf_real *transposed)
 {
-    for (int l = first; l <= network->depth - network->single_output; l++) {
+    for (int l = bf_network_bends(network) ? 0 : first;
+         l <= network->depth - network->single_output; l++) {
         const bf_layer *layer = &network->layers[l];
         kernels->transpose(theta + layer->weights, layer->pitch, layer->inputs, layer->units,
                            transposed + layer->transposed, bf_padded(layer->inputs));
@@ -72,6 +86,9 @@ void bf_network_transpose(const bf_network *network, int first, const bf_real *t
 
 int64_t bf_network_cost(const bf_network *network)
 {
-    enum { PER_VALUE = 16, PER_ROW = 64 };
-    return (2 * network->size + PER_VALUE * network->values) / BF_BY_PRECISION(1, 2) + PER_ROW;
+    enum { PER_VALUE = 16, PER_ROW = 64, PER_HEIGHT = 3 };
+    int64_t heights = 2 * network->bends.plan.knots * network->bends.span;
+    return (2 * network->size + PER_HEIGHT * heights + PER_VALUE * network->values) /
+               BF_BY_PRECISION(1, 2) +
+           PER_ROW;
 }

@@ -3,6 +3,12 @@
 #include "base/matrix.h"
 #include "linalg/block_sizes.h"
 
+/* In a row of a tile. */
+static int64_t bend_values(const bf_network *network)
+{
+    return network->bends.span + 2 * network->bends.pitch;
+}
+
 int64_t bf_tile_rows(const bf_network *network)
 {
     bf_block_sizes sizes = bf_block_sizes_in_use();
@@ -12,18 +18,22 @@ int64_t bf_tile_rows(const bf_network *network)
                                                                         : sizes.narrow_tile;
     int64_t rows = bf_clamp((int64_t)BF_FIRST_LEVEL_VECTORS * BF_LANES / network->values, fewest,
                             BF_MOST_TILE_ROWS);
-    return bf_clamp(BF_MOST_TILE_VALUES / network->values, 2, rows);
+    return bf_clamp(BF_MOST_TILE_VALUES / (network->values + bend_values(network)), 2, rows);
 }
 
 int64_t bf_tile_reals(const bf_network *network, int64_t rows)
 {
-    return 2 * bf_padded(rows * network->values) + network->layers[network->depth - 1].span;
+    return 2 * bf_padded(rows * network->values) + network->layers[network->depth - 1].span +
+           rows * bend_values(network);
 }
 
 void bf_tile_place(bf_tile *tile, const bf_network *network, int64_t rows, bf_real *memory)
 {
     int64_t half = bf_padded(rows * network->values);
     tile->unwanted = memory + 2 * half;
+    tile->bent = tile->unwanted + network->layers[network->depth - 1].span;
+    tile->features = tile->bent + rows * network->bends.span;
+    tile->feature_delta = tile->features + rows * network->bends.pitch;
     for (int l = 0; l <= network->depth; l++) {
         tile->values[l] = memory;
         tile->delta[l] = memory + half;
@@ -46,11 +56,27 @@ static inline void find_sums(const bf_pass *pass, int l)
     }
 }
 
+/* The rest grow to make up for them. */
+static void drop_out(const bf_pass *pass, int l)
+{
+    const bf_layer *layer = &pass->network->layers[l];
+    bf_real *values = pass->tile->values[l];
+    int64_t count = (pass->rows - 1) * layer->pitch + layer->span;
+    pass->kernels->combine(0, values, (bf_real)(1 / (1 - pass->dropout)), values, count);
+    uint64_t state = bf_mix(pass->key, (uint64_t)l);
+    for (int64_t left = (int64_t)(pass->dropout * (double)count); left > 0; left--) {
+        state = state * UINT64_C(6364136223846793005) + 1; /* Knuth's generator */
+        values[(state >> 32) * (uint64_t)count >> 32] = 0;
+    }
+}
+
 static inline void activate(const bf_pass *pass, int l)
 {
     const bf_layer *layer = &pass->network->layers[l];
     pass->kernels->activations[pass->network->activation].apply(
         pass->tile->values[l], (pass->rows - 1) * layer->pitch + layer->span);
+    if (pass->dropout > 0)
+        drop_out(pass, l);
 }
 
 void bf_forward_after_first(const bf_pass *pass)
@@ -72,23 +98,70 @@ void bf_forward_after_first(const bf_pass *pass)
     }
 }
 
+static bf_bend_pass bend_pass(const bf_pass *pass, bf_real *curves)
+{
+    const bf_bend_layer *layer = &pass->network->bends;
+    return (bf_bend_pass){pass->tile->bent,
+                          layer->ramps,
+                          pass->theta + layer->heights,
+                          curves,
+                          pass->rows,
+                          layer->plan.count,
+                          layer->plan.knots,
+                          layer->span,
+                          layer->pitch};
+}
+
+static void find_features(const bf_pass *pass)
+{
+    const bf_bend_layer *layer = &pass->network->bends;
+    int64_t count = layer->plan.count, inputs = pass->network->inputs;
+    for (int64_t i = 0; i < pass->rows; i++)
+        for (int64_t b = 0; b < count; b++)
+            pass->tile->bent[i * layer->span + b] =
+                pass->x.data[i * pass->x.pitch + layer->plan.inputs[b]];
+    bf_bend_pass curves = bend_pass(pass, pass->tile->features);
+    pass->kernels->bend(&curves);
+    for (int64_t i = 0; i < pass->rows; i++) {
+        bf_real *clipped = pass->tile->features + i * layer->pitch + 2 * count;
+        pass->kernels->clip(pass->x.data + i * pass->x.pitch, layer->centres, layer->gains, clipped,
+                            inputs);
+        clipped[inputs] = 1;
+    }
+}
+
 void bf_forward(const bf_pass *pass)
 {
+    if (bf_network_bends(pass->network))
+        find_features(pass);
     find_sums(pass, 0);
     activate(pass, 0);
     bf_forward_after_first(pass);
 }
 
-void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch)
+/* To the layer's first `count` inputs. */
+static inline void pull_back(const bf_pass *pass, int l, const bf_real *delta, int64_t count,
+                             bf_real *out, int64_t pitch)
 {
     const bf_layer *layer = &pass->network->layers[l];
-    int64_t span = bf_padded(layer->inputs);
     if (pass->rows == 1)
-        bf_matrix_vector(layer->inputs, layer->units,
+        bf_matrix_vector(count, layer->units,
                          (bf_operand){pass->theta + layer->weights, layer->pitch}, delta, out);
     else
-        bf_product(pass->rows, span, layer->units, (bf_operand){delta, layer->pitch},
-                   (bf_operand){pass->transposed + layer->transposed, span}, out, pitch);
+        bf_product(pass->rows, bf_padded(count), layer->units, (bf_operand){delta, layer->pitch},
+                   (bf_operand){pass->transposed + layer->transposed, bf_padded(layer->inputs)},
+                   out, pitch);
+}
+
+void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch)
+{
+    pull_back(pass, l, delta, pass->network->layers[l].inputs, out, pitch);
+}
+
+void bf_pull_back_to_curves(const bf_pass *pass, const bf_real *delta)
+{
+    const bf_bend_layer *layer = &pass->network->bends;
+    pull_back(pass, 0, delta, 2 * layer->plan.count, pass->tile->feature_delta, layer->pitch);
 }
 
 /* From layer l's delta to that of the layer below. */
@@ -136,7 +209,7 @@ const bf_real *bf_backward_to_first(const bf_pass *pass, bf_real factor, bool ad
     if (network->single_output) {
         const bf_layer *output = &network->layers[l--];
         if (!add)
-            bf_zero(sums + output->weights, network->size - output->weights);
+            bf_zero(sums + output->weights, output->biases + BF_LANES - output->weights);
         delta = pass->tile->values[l]; /* in place, to stay in the first-level cache */
         bf_real bias_gradient = step_back_fused(pass, delta, factor, sums + output->weights);
         sums[output->biases] += factor * bias_gradient;
@@ -151,7 +224,16 @@ const bf_real *bf_backward_to_first(const bf_pass *pass, bf_real factor, bool ad
 
 void bf_backward(const bf_pass *pass, bf_real factor, bool add, bf_real *sums)
 {
-    add_gradient(pass, 0, bf_backward_to_first(pass, factor, add, sums), factor, add, sums);
+    const bf_real *delta = bf_backward_to_first(pass, factor, add, sums);
+    const bf_bend_layer *layer = &pass->network->bends;
+    if (layer->plan.count > 0) {
+        bf_pull_back_to_curves(pass, delta);
+        if (!add)
+            bf_zero(sums + layer->heights, pass->network->size - layer->heights);
+        bf_bend_pass curves = bend_pass(pass, pass->tile->feature_delta);
+        pass->kernels->through_bends(&curves, factor, sums + layer->heights);
+    }
+    add_gradient(pass, 0, delta, factor, add, sums);
 }
 
 void bf_differentiate(const bf_pass *pass, int64_t output)

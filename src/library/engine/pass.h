@@ -10,6 +10,9 @@
 typedef struct bf_tile {
     bf_real *values[BENDFIT_MAX_LAYERS + 1], *delta[BENDFIT_MAX_LAYERS + 1];
     bf_real *unwanted; /* takes the output layer's sums when nobody asked for them */
+    /* With bends: the inputs that have curves, what the first layer reads, and the delta of that.
+     */
+    bf_real *bent, *features, *feature_delta;
 } bf_tile;
 
 /* As many rows as keep a tile in cache. */
@@ -25,6 +28,9 @@ typedef struct bf_pass {
     const bf_real *transposed; /* needed to go backward over several rows */
     bf_operand x;              /* each row's inputs are followed by a 1 */
     int64_t rows;
+    /* Only for ReLU: the part of the hidden values that is set to 0, and a key that says which. */
+    double dropout;
+    uint64_t key;
 } bf_pass;
 
 /* Fills the tile's values; those of the last layer are the outputs. */
@@ -45,10 +51,15 @@ void bf_differentiate(const bf_pass *pass, int64_t output);
 /* Takes layer l's delta back through its weights, to rows `pitch` apart. */
 void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch);
 
+/* Takes the first layer's delta back to the curves, in the tile's `feature_delta`. */
+void bf_pull_back_to_curves(const bf_pass *pass, const bf_real *delta);
+
 /* What a layer reads. */
 static inline bf_operand bf_layer_input(const bf_pass *pass, int layer)
 {
     if (layer == 0)
-        return pass->x;
+        return bf_network_bends(pass->network)
+                   ? (bf_operand){pass->tile->features, pass->network->bends.pitch}
+                   : pass->x;
     return (bf_operand){pass->tile->values[layer - 1], pass->network->layers[layer - 1].pitch};
 }

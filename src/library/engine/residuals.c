@@ -20,6 +20,9 @@ static const int64_t *list_active(bf_pool *pool, const bf_network *network)
         for (int64_t i = 0; i <= network->layers[l].inputs; i++)
             for (int64_t unit = 0; unit < network->layers[l].units; unit++)
                 *next++ = bf_weight_at(&network->layers[l], i, unit);
+    for (int64_t k = 0; active && k < network->bends.plan.knots; k++)
+        for (int64_t curve = 0; curve < 2 * network->bends.plan.count; curve++)
+            *next++ = bf_height_at(&network->bends, k, curve);
     return active;
 }
 
@@ -39,6 +42,16 @@ static void write_derivatives(const bf_pass *pass, int64_t row, double *line)
         }
         line += (layer->inputs + 1) * layer->units;
     }
+    const bf_bend_layer *bends = &pass->network->bends;
+    const double *u = pass->tile->bent + row * bends->span,
+                 *delta = pass->tile->feature_delta + row * bends->pitch;
+    for (int64_t k = 0, count = bends->plan.count; k < bends->plan.knots; k++, line += 2 * count)
+        for (int64_t b = 0; b < count; b++) {
+            const double *ramp = bends->ramps + 2 * k * bends->span + b;
+            double height = fmin(fmax((u[b] - ramp[0]) * ramp[bends->span], 0), 1);
+            line[b] = height * delta[b];
+            line[count + b] = height * delta[count + b];
+        }
 }
 
 static void prepare(bf_residuals *residuals, const double *theta)
@@ -56,12 +69,14 @@ static void linearise(bf_residuals *residuals, int seat, const double *theta, bf
     bf_workspace *own = &self->workspaces[seat];
     bf_operand x = bf_feed_rows(&own->feed, (bf_shuffle){0}, rows, own->gathered);
     bf_pass pass = {of->network, own->feed.kernels, &own->tile, theta, self->transposed,
-                    x,           rows.count};
+                    x,           .rows = rows.count};
     bf_forward(&pass);
     int depth = of->network->depth;
     for (int64_t k = 0; k < samples->outputs; k++) {
         if (!bare)
             bf_differentiate(&pass, k);
+        if (!bare && of->network->bends.plan.count > 0)
+            bf_pull_back_to_curves(&pass, own->tile.delta[0]);
         for (int64_t i = 0; i < rows.count; i++, lines += pitch) {
             const double *row = x.data + i * x.pitch;
             double f = own->tile.values[depth][i * of->network->layers[depth].pitch + k];

@@ -68,20 +68,27 @@ static void round_rows(bf_single *self, bf_pool *pool, const bf_rows *rows)
     self->rows = (bf_rows){&self->samples, NULL, rows->count, rows->total, rows->total};
 }
 
+static void convert_row(double *wide, float *narrow, int64_t count, bool returning)
+{
+    for (int64_t i = 0; returning && i < count; i++)
+        wide[i] = narrow[i];
+    for (int64_t i = 0; !returning && i < count; i++)
+        narrow[i] = (float)wide[i];
+}
+
 /* Between the two layouts of a vector like theta. Padding is left alone. */
 static void convert(const bf_single *self, double *doubles, float *floats, bool returning)
 {
     for (int l = 0; l <= self->network.depth; l++) {
         const bf_layer *layer = &self->network.layers[l];
-        for (int64_t i = 0; i <= layer->inputs; i++) {
-            double *wide = doubles + bf_weight_at(&self->original->layers[l], i, 0);
-            float *narrow = floats + bf_weight_at(layer, i, 0);
-            for (int64_t unit = 0; returning && unit < layer->units; unit++)
-                wide[unit] = narrow[unit];
-            for (int64_t unit = 0; !returning && unit < layer->units; unit++)
-                narrow[unit] = (float)wide[unit];
-        }
+        for (int64_t i = 0; i <= layer->inputs; i++)
+            convert_row(doubles + bf_weight_at(&self->original->layers[l], i, 0),
+                        floats + bf_weight_at(layer, i, 0), layer->units, returning);
     }
+    const bf_bend_layer *wide = &self->original->bends, *narrow = &self->network.bends;
+    for (int64_t row = 0; row < 2 * wide->plan.knots; row++)
+        convert_row(doubles + wide->heights + row * wide->span,
+                    floats + narrow->heights + row * narrow->span, wide->plan.count, returning);
 }
 
 static void convert_vectors(const bf_single *self, bool returning)
@@ -129,14 +136,16 @@ bf_single *bf_single_new(bf_pool *pool, const bf_training *training, bf_double_s
     *self = (bf_single){of->network, state, .job = *of->job};
     self->job.kernels = kernels_named(of->job->kernels->name);
     bf_widths hidden = bf_network_widths(of->network);
-    bf_network_shape(pool->error, &self->network, of->rows->samples->inputs, &hidden,
-                     of->rows->samples->outputs, of->network->activation);
+    bf_network_shape(pool->error, &self->network, of->rows->samples->inputs,
+                     bf_network_bends(of->network), &hidden, of->rows->samples->outputs,
+                     of->network->activation);
+    bf_lay_out_bends(pool, &self->network.bends, self->network.inputs);
     round_rows(self, pool, of->rows);
     round_state(self, pool);
 
     bf_training own = *training;
-    own.of =
-        (bf_network_loss){&self->job, &self->network, bf_find_loss(of->loss->name), &self->rows};
+    own.of = (bf_network_loss){&self->job, &self->network, bf_find_loss(of->loss->name),
+                               &self->rows, of->dropout};
     own.solver = bf_find_solver(training->solver->name);
     self->stepper = bf_stepper_new(pool, &own, &self->state);
     return self->stepper ? self : NULL;

@@ -75,8 +75,8 @@ int bf_slice_count(const bf_network *network, int64_t batch_rows)
 
 static bf_pass pass_of(const slice *s, int64_t t, const bf_real *theta)
 {
-    return (bf_pass){&s->network, s->whole->job->kernels, &s->tiles[t],      theta,
-                     NULL,        s->worker->x[t],        s->worker->rows[t]};
+    return (bf_pass){&s->network,     s->whole->job->kernels,    &s->tiles[t], theta, NULL,
+                     s->worker->x[t], .rows = s->worker->rows[t]};
 }
 
 /* A line takes as long to come from another core as a small tile takes to compute. */
@@ -265,7 +265,7 @@ static void shape_slice(bf_slices *slices, bf_pool *pool, int index,
     s->whole = slices;
     s->first_unit = vectors.first * BF_LANES;
     bf_widths units = {1, {bf_min(vectors.count * BF_LANES, hidden->units - s->first_unit)}};
-    bf_network_shape(pool->error, &s->network, hidden->inputs, &units, 1,
+    bf_network_shape(pool->error, &s->network, hidden->inputs, NULL, &units, 1,
                      slices->network->activation);
     int64_t size = s->network.size, kept = slices->state->vector_count;
     s->state =

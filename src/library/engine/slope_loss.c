@@ -31,7 +31,7 @@ static bf_pass begin_tile(const slope_loss *self, int seat, const double *theta,
     bf_workspace *own = &self->workspaces[seat];
     const scratch *s = &self->scratches[seat];
     bf_operand x = bf_feed_rows(&own->feed, (bf_shuffle){0}, rows, own->gathered);
-    bf_pass pass = {network, own->feed.kernels, &own->tile, theta, NULL, x, rows.count};
+    bf_pass pass = {network, own->feed.kernels, &own->tile, theta, NULL, x, .rows = rows.count};
     bf_forward(&pass);
     const bf_activation *activation = &pass.kernels->activations[network->activation];
     int64_t count = rows.count * network->layers->pitch;

@@ -80,14 +80,15 @@ static bf_descent new_descent(bf_pool *pool, const bf_training *t, bf_solver_sta
 /* Both blocks and slices need every row of a batch, so neither works over processes. */
 static bool may_block(const bf_training *t)
 {
-    return t->solver == &bf_sgd && t->settings.momentum == 0 && !t->of.job->processes &&
+    return t->solver == &bf_sgd && t->settings.momentum == 0 && !bf_network_bends(t->of.network) &&
+           !t->of.job->processes &&
            bf_block_updates(t->of, t->batch_rows, t->highest_rate * t->settings.l2) > 1;
 }
 
 static bool may_slice(const bf_training *t)
 {
-    return t->solver->stochastic && t->alone && !t->of.job->processes &&
-           bf_slice_count(t->of.network, t->batch_rows) > 1;
+    return t->solver->stochastic && t->alone && !bf_network_bends(t->of.network) &&
+           !t->of.job->processes && bf_slice_count(t->of.network, t->batch_rows) > 1;
 }
 
 bf_stepper *bf_stepper_new(bf_pool *pool, const bf_training *training, bf_solver_state *state)

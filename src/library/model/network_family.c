@@ -3,18 +3,22 @@
 #include "base/matrix.h"
 #include "engine/pass.h"
 #include "linalg/blas.h"
+#include "model/bends.h"
 
 /* With many outputs for each input, a Jacobian costs less forward than backward. */
 static bool goes_forward(const bf_core *core)
 {
-    return core->outputs >= 2 * core->inputs + 4;
+    return core->outputs >= 2 * core->inputs + 4 && !bf_network_bends(core->data);
 }
 
-bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, int activation)
+bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_bends *bends,
+                        const bf_widths *hidden, int activation)
 {
     bf_network *network = core->data = bf_allocate(pool, 1, sizeof *network);
     if (!network ||
-        !bf_network_shape(pool->error, network, core->inputs, hidden, core->outputs, activation))
+        !bf_network_shape(pool->error, network, core->inputs, bends, hidden, core->outputs,
+                          activation) ||
+        !bf_lay_out_bends(pool, &network->bends, core->inputs))
         return false;
     core->family = &bf_network_family;
     core->size = network->size;
@@ -53,12 +57,12 @@ bool bf_merge_networks(bf_pool *pool, const bf_core *members, const double *shar
     bf_widths hidden = {.depth = 1};
     for (int64_t i = 0; i < count; i++) {
         const bf_network *network = bf_network_of(&members[i]);
-        if (!network || network->depth > 1 ||
+        if (!network || network->depth > 1 || bf_network_bends(network) ||
             network->activation != bf_network_of(members)->activation)
             return false;
         hidden.units[0] += network->layers[0].units;
     }
-    if (!bf_core_as_network(pool, sum, &hidden, bf_network_of(members)->activation))
+    if (!bf_core_as_network(pool, sum, NULL, &hidden, bf_network_of(members)->activation))
         return false;
     for (int64_t i = 0, first = 0; i < count; first += bf_network_of(&members[i++])->layers->units)
         add_units(sum, first, &members[i], shares[i]);
@@ -85,8 +89,9 @@ static bf_pass forward(const bf_query *query, bf_tile *tile)
 {
     const bf_core *core = query->core;
     bf_tile_place(tile, core->data, query->rows, query->scratch);
-    bf_pass pass = {core->data,      query->kernels,           tile,       core->theta,
-                    query->prepared, {query->x, query->pitch}, query->rows};
+    bf_pass pass = {core->data,         query->kernels,  tile,
+                    core->theta,        query->prepared, {query->x, query->pitch},
+                    .rows = query->rows};
     bf_forward(&pass);
     return pass;
 }
@@ -147,7 +152,10 @@ static void evaluate(const bf_query *query)
     }
     for (int64_t k = 0; k < outputs; k++) {
         bf_differentiate(&pass, k);
-        bf_pull_back(&pass, 0, tile.delta[0], slopes, bf_padded(inputs));
+        if (bf_network_bends(network))
+            bf_pull_back_through_bends(&pass, slopes, bf_padded(inputs));
+        else
+            bf_pull_back(&pass, 0, tile.delta[0], slopes, bf_padded(inputs));
         bendfit_matrix padded = {slopes, query->rows, inputs, bf_padded(inputs), 1};
         bf_read_rows(&padded, (bf_range){0, query->rows}, query->jacobian + k * inputs,
                      outputs * inputs);
@@ -176,9 +184,11 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
 {
     const bf_network *network = query->core->data;
     const bf_activation *activation = &query->kernels->activations[network->activation];
-    if (!activation->curvature)
+    if (!activation->curvature || bf_network_bends(network))
         return bf_fail(error, BENDFIT_ERROR_ARGUMENT,
-                       "a %s network has kinks, and so no second derivative", activation->name);
+                       "a %s network%s has kinks, and so no second derivative; fit with a smooth "
+                       "activation, such as tanh, and without bends",
+                       activation->name, bf_network_bends(network) ? " with bends" : "");
     int64_t inputs = query->core->inputs;
     bf_local_pool pool = {.error = error};
     double *memory = bf_doubles(&pool, 2 * inputs * network->values);
@@ -200,6 +210,9 @@ static bool hessian(bf_error *error, const bf_query *query, double *out)
 static void get(const bf_core *core, double *flat)
 {
     const bf_network *network = core->data;
+    for (int64_t curve = 0; curve < 2 * network->bends.plan.count; curve++)
+        for (int64_t k = 0; k < network->bends.plan.knots; k++)
+            *flat++ = core->theta[bf_height_at(&network->bends, k, curve)];
     for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
          layer++)
         for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
@@ -210,6 +223,9 @@ static void get(const bf_core *core, double *flat)
 static void set(bf_core *core, const double *flat)
 {
     const bf_network *network = core->data;
+    for (int64_t curve = 0; curve < 2 * network->bends.plan.count; curve++)
+        for (int64_t k = 0; k < network->bends.plan.knots; k++)
+            core->theta[bf_height_at(&network->bends, k, curve)] = *flat++;
     for (const bf_layer *layer = network->layers; layer <= network->layers + network->depth;
          layer++)
         for (int64_t i = 0; i <= layer->inputs; i++, flat += layer->units)
@@ -219,13 +235,19 @@ static void set(bf_core *core, const double *flat)
 static bool shape_like(bf_pool *pool, const bf_core *other, bf_core *core)
 {
     bf_widths hidden = bf_network_widths(other->data);
-    return bf_core_as_network(pool, core, &hidden, ((const bf_network *)other->data)->activation);
+    return bf_core_as_network(pool, core, bf_network_bends(other->data), &hidden,
+                              ((const bf_network *)other->data)->activation);
 }
 
 static void describe(const bf_core *core, bendfit_shape *shape)
 {
     const bf_network *network = core->data;
     shape->activation = bf_activation_name(network->activation);
+    shape->knots = network->bends.plan.knots;
+    shape->bent = network->bends.plan.count;
+    shape->bent_inputs = network->bends.plan.inputs;
+    shape->ramps = network->bends.plan.ramps;
+    shape->clips = network->bends.plan.clips;
     for (; shape->layers < network->depth; shape->layers++)
         shape->hidden[shape->layers] = network->layers[shape->layers].units;
 }
@@ -236,17 +258,24 @@ static json_t *encode(const bf_core *core)
     json_t *widths = json_array();
     for (int l = 0; l < network->depth; l++)
         widths = bf_json_append(widths, json_integer(network->layers[l].units));
-    return json_pack("{ss so}", "activation", bf_activation_name(network->activation), "hidden",
-                     widths);
+    json_t *shape = json_pack("{ss so}", "activation", bf_activation_name(network->activation),
+                              "hidden", widths);
+    return bf_network_bends(network)
+               ? bf_json_put(shape, "bends",
+                             bf_encode_bends(bf_network_bends(network), core->inputs))
+               : shape;
 }
 
 static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shape, bf_core *core)
 {
     (void)families;
     const char *activation = NULL;
-    json_t *widths = NULL;
-    if (!bf_json_unpack(pool->error, shape, "shape", "{ss so}", "activation", &activation, "hidden",
-                        &widths))
+    json_t *widths = NULL, *saved_bends = NULL;
+    bf_local_pool scratch = {.error = pool->error};
+    bf_bends bends;
+    if (!bf_json_unpack(pool->error, shape, "shape", "{ss so s?o}", "activation", &activation,
+                        "hidden", &widths, "bends", &saved_bends) ||
+        (saved_bends && !bf_decode_bends(&scratch, saved_bends, core->inputs, &bends)))
         return false;
     if (bf_find_activation(activation) < 0)
         return bf_damaged(pool->error, "activation", "is not one that this release knows");
@@ -256,7 +285,8 @@ static bool decode(bf_pool *pool, const bf_family *const *families, json_t *shap
         hidden.units[l] = json_integer_value(json_array_get(widths, (size_t)l));
         valid = hidden.units[l] >= 1;
     }
-    return valid ? bf_core_as_network(pool, core, &hidden, bf_find_activation(activation))
+    return valid ? bf_core_as_network(pool, core, saved_bends ? &bends : NULL, &hidden,
+                                      bf_find_activation(activation))
                  : bf_damaged(pool->error, "hidden", "is not a list of 1 to 16 widths");
 }
 

@@ -7,7 +7,8 @@
 extern const bf_family bf_network_family;
 
 /* With parameters of 0. */
-bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_widths *hidden, int activation);
+bool bf_core_as_network(bf_pool *pool, bf_core *core, const bf_bends *bends,
+                        const bf_widths *hidden, int activation);
 
 /* Null if the core is something else. */
 const bf_network *bf_network_of(const bf_core *core);

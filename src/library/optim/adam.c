@@ -1,6 +1,7 @@
 /* Adam (Kingma and Ba 2015). At update t, with gradient g:
  *     m = 0.9 m + 0.1 g,   v = 0.999 v + 0.001 g^2,
- *     theta -= rate * (m / (1 - 0.9^t)) / (sqrt(v / (1 - 0.999^t)) + 1e-8). */
+ *     theta -= rate * (m / (1 - 0.9^t)) / (sqrt(v / (1 - 0.999^t)) + 1e-8).
+ * Decoupled decay first takes rate * decay of theta off (Loshchilov and Hutter 2019). */
 #include "optim/solver.h"
 #include "simd/kernels.h"
 
@@ -44,10 +45,13 @@ static double step(bf_descent *descent, bf_batch batch, double rate)
         objective->evaluate(objective, descent->state->theta, batch, descent->gradient).loss;
 
     numbers[MEAN_WEIGHT] = MEAN_DECAY * numbers[MEAN_WEIGHT] + (1 - MEAN_DECAY);
-    numbers[SQUARE_WEIGHT] = SQUARE_DECAY * numbers[SQUARE_WEIGHT] + (1 - SQUARE_DECAY);
+    double square_decay =
+        descent->settings.square_decay > 0 ? descent->settings.square_decay : SQUARE_DECAY;
+    numbers[SQUARE_WEIGHT] = square_decay * numbers[SQUARE_WEIGHT] + (1 - square_decay);
     double root = sqrt(numbers[SQUARE_WEIGHT]);
     update u = {descent,
-                {rate * root / numbers[MEAN_WEIGHT], EPSILON * root, MEAN_DECAY, SQUARE_DECAY}};
+                {rate * root / numbers[MEAN_WEIGHT], EPSILON * root, MEAN_DECAY, square_decay,
+                 rate * descent->settings.decay}};
     bf_over_vector(objective->job, objective->size, 6, apply, &u);
     return loss;
 }

@@ -17,6 +17,8 @@ typedef struct bf_solver_settings {
     double momentum, l2;
     bool evidence;    /* lm sets l2 itself */
     double head_rate; /* adam multiplies the head's rate by this */
+    double decay,
+        square_decay; /* adam's: of the parameters, and in place of 0.999 if it is not 0 */
 } bf_solver_settings;
 
 enum { BF_SOLVER_NUMBERS = 2 };

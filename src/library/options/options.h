@@ -22,6 +22,7 @@ enum {
 X(MODEL, "model", CHOICE(family_name), BF_ANY, "chosen", "the family of the model") \
 X(HIDDEN, "hidden", WIDTHS, BF_NETWORK, "chosen; 50 for a named solver", "hidden units, such as 50, or 32x16 for two layers") \
 X(ACTIVATION, "activation", CHOICE(bf_activation_name), BF_NETWORK, "tanh", "the hidden units' function") \
+X(BENDS, "bends", INTEGER(0, BF_MOST_KNOTS), BF_NETWORK, "chosen by auto; else 0", "knots in each input's learnt curves; 0 for none") \
 X(BASIS, "basis", BASIS, BF_LINEAR, "poly:1", "a linear model's basis functions") \
 X(INTERCEPT, "intercept", SWITCH, BF_LINEAR, "on", "a linear model's constant term") \
 X(BANDWIDTH, "bandwidth", NUMBER(1e-150, 1e150), BF_KERNEL, "tuned for each input", "the deviation of a kernel model's bumps, in scaled units") \

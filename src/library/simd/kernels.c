@@ -1,6 +1,7 @@
 /* The loops of kernels.h. The build defines INSTRUCTIONS as the name of the instruction set. */
 #include "simd/kernels.h"
 
+#include "simd/bend_loops.h"
 #include "simd/layer_loops.h"
 
 #include <stddef.h>
@@ -184,7 +185,8 @@ static void adam(const bf_adam_step *step, const bf_real *restrict gradient, bf_
 {
     /* A dead unit's moments would decay into subnormal numbers, on which many processors crawl. */
     const bf_real floor = BF_BY_PRECISION(1e-280, 1e-30F);
-    bf_real rate = (bf_real)step->rate, epsilon = (bf_real)step->epsilon;
+    bf_real rate = (bf_real)step->rate, epsilon = (bf_real)step->epsilon,
+            kept = (bf_real)(1 - step->shrinking);
     bf_real mean_decay = (bf_real)step->mean_decay, mean_gain = (bf_real)(1 - step->mean_decay);
     bf_real square_decay = (bf_real)step->square_decay,
             square_gain = (bf_real)(1 - step->square_decay);
@@ -192,7 +194,8 @@ static void adam(const bf_adam_step *step, const bf_real *restrict gradient, bf_
         bf_real g = gradient[i];
         mean[i] = mean_decay * mean[i] + mean_gain * g + floor - floor;
         square[i] = square_decay * square[i] + (square_gain * g * g + floor);
-        theta[i] -= rate * mean[i] / (BF_BY_PRECISION(sqrt, sqrtf)(square[i]) + epsilon);
+        theta[i] =
+            kept * theta[i] - rate * mean[i] / (BF_BY_PRECISION(sqrt, sqrtf)(square[i]) + epsilon);
     }
 }
 
@@ -246,6 +249,9 @@ static bool scale(const double *x, int64_t x_pitch, int64_t rows, int64_t column
                                          .combine = combine,                    \
                                          .penalty = penalty,                    \
                                          .adam = adam,                          \
+                                         .bend = bend,                          \
+                                         .through_bends = through_bends,        \
+                                         .clip = clip,                          \
                                          .bumps = BF_BY_PRECISION(bumps, NULL), \
                                          .scale = BF_BY_PRECISION(scale, NULL)}
 #define TABLE(name) TABLE_NAMED(name)

@@ -52,7 +52,20 @@ typedef struct bf_activation {
 typedef struct bf_adam_step {
     double rate, epsilon; /* with the bias corrections folded in */
     double mean_decay, square_decay;
+    double shrinking; /* the part of each parameter that it loses */
 } bf_adam_step;
+
+/* A soft clip stays within this many deviations. */
+#define BF_CLIP 3
+
+/* Two curves of each of `count` inputs. For each knot, `ramps` has a row of starts and one of
+ * slopes, and `heights` a row for each curve; those rows and the inputs' are `span` long. A row of
+ * `curves` is every first curve and then every second one, and has room for a further vector. */
+typedef struct bf_bend_pass {
+    const bf_real *inputs, *ramps, *heights;
+    bf_real *curves;
+    int64_t rows, count, knots, span, pitch;
+} bf_bend_pass;
 
 typedef struct bf_kernels {
     const char *name;
@@ -82,6 +95,15 @@ typedef struct bf_kernels {
                       int64_t count);
     void (*adam)(const bf_adam_step *step, const bf_real *gradient, bf_real *mean, bf_real *square,
                  bf_real *theta, int64_t count);
+    /* curve = sum over the knots of height * clamp((input - start) * slope, 0, 1) */
+    void (*bend)(const bf_bend_pass *pass);
+    /* With a result's derivatives by the curves in their place, adds factor times those by the
+     * heights. */
+    void (*through_bends)(const bf_bend_pass *pass, bf_real factor, bf_real *sums);
+    /* out = z / sqrt(1 + (z / BF_CLIP)^2), where z = (u - centres) * gains; may read and write up
+     * to one vector past the ends. */
+    void (*clip)(const bf_real *u, const bf_real *centres, const bf_real *gains, bf_real *out,
+                 int64_t count);
 
     /* Only models need these, so they are null in single precision. */
 

@@ -69,6 +69,17 @@ INLINE vec at_most(vec x, bf_real high)
 #endif
 }
 
+INLINE vec square_root(vec x)
+{
+#ifdef X86
+    return X86(sqrt)(x);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = BF_BY_PRECISION(__builtin_sqrt, __builtin_sqrtf)(x[lane]);
+    return x;
+#endif
+}
+
 INLINE vec magnitude(vec x)
 {
     return where(~(bits)splat(-0.0F), x);

@@ -101,7 +101,7 @@ static void build_network(bendfit_model *model, const curve *c)
     span_column(x, c->points[0].x, c->points[c->count - 1].x);
     span_column(y, c->low, c->high);
     bf_seal_columns(&model->columns);
-    if (!bf_core_as_network(&model->pool, &model->core, &(bf_widths){1, {segments}},
+    if (!bf_core_as_network(&model->pool, &model->core, NULL, &(bf_widths){1, {segments}},
                             bf_find_activation("hard-sigmoid")))
         return;
     const bf_layer *hidden = bf_network_of(&model->core)->layers, *output = hidden + 1;
@@ -142,8 +142,8 @@ bendfit_model *bf_smooth(const bf_job *job, const bendfit_data *data, const bend
 {
     bendfit_model *start = bf_model_like(job->error, kinked);
     bf_widths hidden = bf_network_widths(bf_network_of(&kinked->core));
-    if (!start ||
-        !bf_core_as_network(&start->pool, &start->core, &hidden, bf_find_activation("sigmoid")))
+    if (!start || !bf_core_as_network(&start->pool, &start->core, NULL, &hidden,
+                                      bf_find_activation("sigmoid")))
         return bf_model_finish(start);
     bf_copy(start->core.theta, kinked->core.theta, kinked->core.size);
     bool small = start->core.parameters <= MOST_LM_PARAMETERS;

@@ -43,6 +43,8 @@ static const char *obstacle(const bf_fit *fit)
         return "by a linear model";
     if (bf_named_model(options) == BF_MODEL_KERNEL)
         return bf_is_set(options, BF_OPT_BANDWIDTH) ? "with a named bandwidth" : NULL;
+    if (bf_integer(options, BF_OPT_BENDS, 0) > 0)
+        return "with bends";
     const bf_solver *named = bf_named_solver(options);
     bf_recipe recipe = bf_plain_recipe(named                               ? named
                                        : bf_options_allow(options, &bf_lm) ? &bf_lm

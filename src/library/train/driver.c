@@ -25,6 +25,7 @@ typedef struct run {
     bf_stepper *stepper;
     bf_single *single;        /* null if the weights are trained as doubles */
     bf_objective *validation; /* may be null */
+    double *average;          /* of the weights, if the recipe asks for it */
     const bf_rows *rows;
     bf_shuffle shuffle;
     int64_t total, batch, updates_planned, updates_per_poll;
@@ -89,6 +90,9 @@ static void make_updates(void *argument, int64_t seat, int thread)
             updates.fall = updates.rate / (double)r->updates_planned;
             updates.rate *= 1 - (double)c.updates / (double)r->updates_planned;
         }
+        if (r->recipe->warm_up > 0)
+            updates.rate *= fmin(1, (double)(c.updates + 1) /
+                                        (r->recipe->warm_up * (double)r->updates_planned));
         bf_losses losses = stepper->step(stepper, seat, &updates);
         if (c.updates == 0 && losses.first > c.usual_loss && isfinite(losses.first))
             c.usual_loss = losses.first;
@@ -166,18 +170,31 @@ static void update_checkpoint(const run *r, bool whole)
         bf_single_return(r->single, whole);
 }
 
-/* Keeps the weights in the model if they are the best so far. */
+/* The weights that stand for the run so far. */
+static const double *present_weights(const run *r)
+{
+    return r->average ? r->average : r->at->state.theta;
+}
+
+/* After an epoch. Keeps the weights in the model if they are the best so far. */
 static double validate(run *r)
 {
+    if (r->validation || r->average)
+        update_checkpoint(r, false);
+    if (r->average) {
+        double part = 1 / fmax(1, fmin(r->recipe->averaging * (double)r->recipe->epochs,
+                                       (double)r->at->epochs + 1));
+        r->job->kernels->combine(part, r->at->state.theta, 1 - part, r->average,
+                                 r->model->core.size);
+    }
     if (!r->validation)
         return NAN;
-    update_checkpoint(r, false);
     double loss =
-        r->validation->evaluate(r->validation, r->at->state.theta, r->validation->all, NULL).loss;
+        r->validation->evaluate(r->validation, present_weights(r), r->validation->all, NULL).loss;
     r->at->stale = loss < r->best_loss ? 0 : r->at->stale + 1;
     if (loss < r->best_loss) {
         r->best_loss = loss;
-        bf_copy(r->model->core.theta, r->at->state.theta, r->model->core.size);
+        bf_copy(r->model->core.theta, present_weights(r), r->model->core.size);
     }
     return loss;
 }
@@ -286,8 +303,11 @@ static bool prepare(run *r, bf_pool *pool, const bf_rows *validation)
     r->tally.usual_loss = largest_squared_target(r->model);
     prepare_checkpoint(r->model, recipe, r->total);
     prepare_history(r);
+    if (recipe->averaging > 0)
+        r->average = bf_copy_doubles(pool, r->model->core.theta, network->size);
 
-    bf_network_loss of = {r->job, network, r->model->link.loss, r->rows}, held_out = of;
+    bf_network_loss of = {r->job, network, r->model->link.loss, r->rows, recipe->dropout},
+                    held_out = of;
     prepare_stepper(r, pool, of);
     if ((held_out.rows = validation))
         r->validation = bf_network_problem(pool, held_out, 0).objective;
@@ -336,7 +356,7 @@ bf_outcome bf_train(const bf_job *job, bendfit_model *model, const bf_recipe *re
         update_checkpoint(&r, true);
         outcome.l2 = r.stepper->l2;
         if (!validation)
-            bf_copy(model->core.theta, r.at->state.theta, model->core.size);
+            bf_copy(model->core.theta, present_weights(&r), model->core.size);
         outcome.train_mse = final_error(&r);
     }
     return outcome;

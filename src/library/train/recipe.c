@@ -74,6 +74,7 @@ void bf_complete_recipe(bf_recipe *recipe, double rows)
 
 void bf_shape_like(bf_recipe *recipe, const bf_network *network)
 {
+    recipe->bends = bf_network_bends(network);
     recipe->hidden = bf_network_widths(network);
     recipe->activation = network->activation;
 }
@@ -84,8 +85,9 @@ const char *bf_slope_obstacle(const bf_recipe *recipe)
         return "by sgd or adam";
     if (recipe->hidden.depth > 1)
         return "by several hidden layers";
-    return bf_best_kernels()->activations[recipe->activation].curvature ? NULL
-                                                                        : "by units with kinks";
+    return bf_best_kernels()->activations[recipe->activation].curvature && !recipe->bends
+               ? NULL
+               : "by units with kinks";
 }
 
 double bf_residuals_in_row(const bf_recipe *recipe, const bf_samples *samples)
@@ -109,7 +111,7 @@ bf_network bf_network_by(const bf_recipe *recipe, const bf_samples *samples)
 {
     bf_error ignored = {0};
     bf_network network = {0};
-    bf_network_shape(&ignored, &network, samples->inputs, &recipe->hidden,
+    bf_network_shape(&ignored, &network, samples->inputs, recipe->bends, &recipe->hidden,
                      bf_trained_samples(samples)->outputs, recipe->activation);
     return network;
 }

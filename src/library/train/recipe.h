@@ -6,13 +6,17 @@
 #include "options/options.h"
 
 typedef struct bf_recipe {
+    const bf_bends *bends; /* may be null */
     bf_widths hidden;
     int activation;
     bf_start_kind start;
     double steepness;
     const bf_solver *solver;
     bf_solver_settings settings;
-    double rate, sparsity;
+    double rate, sparsity, dropout;
+    /* Parts of the run: over which the rate first rises, and over which the weights are averaged.
+     */
+    double warm_up, averaging;
     bool falling, shuffle; /* falling: the rate goes linearly to 0 */
     bool single;           /* it trains in single precision */
     int64_t batch;         /* 0 for all rows */
@@ -32,7 +36,7 @@ void bf_obey_options(bf_recipe *recipe, const bf_options *options);
 /* Chooses what depends on the other parts: a steepness or rate of 0, and epochs below 0. */
 void bf_complete_recipe(bf_recipe *recipe, double rows);
 
-/* Gives the recipe this network's widths and activation. */
+/* Gives the recipe this network's bends, widths and activation. */
 void bf_shape_like(bf_recipe *recipe, const bf_network *network);
 
 /* Why its training cannot take in derivatives, as in "cannot be learnt ..."; null if it can. */

@@ -16,7 +16,9 @@ static const bf_solver *solver_to_resume(const bendfit_model *start, const bf_op
 
 static bool same_shape(const bf_network *network, const bf_options *named)
 {
-    bool same = bf_integer(named, BF_OPT_ACTIVATION, network->activation) == network->activation;
+    bool same =
+        bf_integer(named, BF_OPT_ACTIVATION, network->activation) == network->activation &&
+        bf_integer(named, BF_OPT_BENDS, network->bends.plan.knots) == network->bends.plan.knots;
     if (!bf_is_set(named, BF_OPT_HIDDEN))
         return same;
     same &= named->hidden.depth == network->depth;
@@ -31,7 +33,7 @@ static bool check_unchanged(bf_error *error, const bendfit_model *start, const b
 {
     if (!same_shape(bf_network_of(&start->core), named) || bf_integer(named, BF_OPT_MEMBERS, 1) > 1)
         return bf_fail(error, BENDFIT_ERROR_OPTION,
-                       "a resumed network keeps its hidden units and its activation");
+                       "a resumed network keeps its hidden units, its bends and its activation");
     bool fitted = start->report.rows > 0,
          split = fitted && bf_number(old, BF_OPT_VALIDATION, 0) > 0;
     const struct {

@@ -5,6 +5,7 @@
  *     solved  the same, with the output layer by least squares
  *     even    the bends are spread evenly over the rows' range, with the output layer by least
  *             squares; on smooth, noise-free data this alone reaches rounding error
+ * After bends, whose heights begin at 0, the last three all draw the first layer at random.
  * Steepness is the length of a unit's weights when every input has deviation 1. */
 #include "train/driver.h"
 
@@ -141,7 +142,8 @@ static void fill_features(const void *source, int64_t i, double *out, double *sc
     const double *row = bf_row(f->rows, i);
     bf_tile tile;
     bf_tile_place(&tile, network, 1, scratch);
-    bf_forward(&(bf_pass){network, f->kernels, &tile, f->model->core.theta, NULL, {row, 0}, 1});
+    bf_forward(
+        &(bf_pass){network, f->kernels, &tile, f->model->core.theta, NULL, {row, 0}, .rows = 1});
     int64_t units = network->layers[network->depth].inputs;
     out[0] = 1;
     for (int64_t t = 0, unit = 0; t < units; t++) {
@@ -193,13 +195,16 @@ bool bf_begin_network(const bf_job *job, bendfit_model *model, const bf_recipe *
 {
     if (start)
         return bf_inherit_network(model, start);
-    if (!bf_core_as_network(&model->pool, &model->core, &recipe->hidden, recipe->activation))
+    if (!bf_core_as_network(&model->pool, &model->core, recipe->bends, &recipe->hidden,
+                            recipe->activation))
         return false;
     const bf_network *network = bf_network_of(&model->core);
     const bf_activation *activation = &job->kernels->activations[network->activation];
     bf_random random = bf_random_stream(recipe->seed, BF_FOR_START, recipe->member, 0);
     if (recipe->start == BF_START_SMALL)
         draw_small(model, activation, recipe->steepness, &random);
+    else if (recipe->bends)
+        draw_layer(model, 0, recipe->steepness / sqrt((double)network->layers->inputs), 0, &random);
     else
         place_bends(job, model, recipe, rows, &random);
     for (int l = 1; l < network->depth; l++)

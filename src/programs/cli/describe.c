@@ -25,7 +25,7 @@ char *describe_shape(const bendfit_model *model)
     for (int l = 0; l <= shape.layers; l++)
         g_string_append_printf(text, "-%" PRId64,
                                l < shape.layers ? shape.hidden[l] : shape.outputs);
-    g_string_append_printf(text, ", %s", shape.activation);
+    g_string_append_printf(text, ", %s%s", shape.activation, shape.knots ? ", with bends" : "");
     return g_string_free(text, FALSE);
 }
 

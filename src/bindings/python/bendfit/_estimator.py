@@ -38,6 +38,7 @@ class BendRegressor:
     model: str | None = None
     hidden: int | str | Sequence[int] | None = None
     activation: str | None = None
+    bends: int | None = None
     basis: str | None = None
     intercept: bool | None = None
     bandwidth: float | None = None
