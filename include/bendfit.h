@@ -272,6 +272,9 @@ const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t i
  * the sum of members give logits. */
 const char *bendfit_model_classified(const bendfit_model *model);
 
+/* The name of the class at this place among the outputs; null if there is none. */
+const char *bendfit_model_class(const bendfit_model *model, int64_t place);
+
 /* A network layer's (inputs + 1) x units weights, biases last, with the scaling folded in.
  * Layer shape.layers is the output layer. Logarithms stay outside. */
 bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *model,

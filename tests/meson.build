@@ -15,7 +15,7 @@ german = custom_target(
 )
 
 wrapped = {'calls': ['calloc', 'free', 'cblas_dgemm', 'cblas_dger', 'cblas_dgemv', 'cblas_sgemm', 'cblas_sger']}
-foreach name : ['automatic', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training']
+foreach name : ['automatic', 'calls', 'classes', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training']
   link_args = []
   foreach function : wrapped.get(name, [])
     link_args += '-Wl,--wrap=' + function

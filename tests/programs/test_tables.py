@@ -141,7 +141,7 @@ def test_ambiguity_stops_and_the_advice_works(bendfit, content, place, flag, val
         (text().replace("18", '"18'), "quote is never closed"),
         (text(cell=lambda c: c + "%"), "sign or a unit"),
         (text(header=["a", "a", "y"]), "columns 1 and 2"),
-        ("x,kind\n1,cat\n2,dog\n3,cat\n", 'the target "kind" is text'),
+        ("x,day\n1,2020-01-01\n2,2020-01-02\n3,2020-01-05\n", 'the target "day" is dates'),
         ("x,y\n", "has no rows"),
         ("k,x,y\na,1,2\nb,2,3\nTotal,3,5\n", "line 4: the last row seems to sum"),
         ("k,y\nup,1\nup,2\nup,3\nUp,3\n", '"up" and "Up" may be one category'),

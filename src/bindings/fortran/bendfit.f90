@@ -9,6 +9,7 @@ module bendfit
   public :: bendfit_context, bendfit_model, bendfit_context_new, bendfit_free, bendfit_error
   public :: bendfit_set, bendfit_fit, bendfit_predict, bendfit_predict_row, bendfit_jacobian
   public :: bendfit_hessian, bendfit_interval, bendfit_save, bendfit_load, bendfit_report_number
+  public :: bendfit_class_count, bendfit_class_name
 
   integer, parameter :: dp = c_double
 
@@ -29,6 +30,7 @@ module bendfit
     type(matrix) :: x, y
     type(c_ptr) :: weights = c_null_ptr, groups = c_null_ptr
     type(c_ptr) :: input_names = c_null_ptr, output_names = c_null_ptr
+    type(c_ptr) :: class_names = c_null_ptr
   end type
 
   type, bind(c) :: known_derivatives
@@ -129,6 +131,11 @@ module bendfit
       character(kind=c_char), intent(in) :: path(*)
       type(c_ptr), intent(out) :: model
     end function
+    type(c_ptr) function c_class_name(model, place) bind(c, name='bendfit_model_class')
+      import
+      type(c_ptr), value :: model
+      integer(c_int64_t), value :: place
+    end function
     real(dp) function c_report_number(model, name) bind(c, name='bendfit_report_number')
       import
       type(c_ptr), value :: model
@@ -163,13 +170,39 @@ contains
     model%handle = c_null_ptr
   end subroutine
 
+  ! Empty for a null pointer.
+  function text_at(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: letters(:)
+    text = ''
+    if (.not. c_associated(address)) return
+    call c_f_pointer(address, letters, [c_length(address)])
+    text = repeat(' ', size(letters))
+    if (size(letters) > 0) text = transfer(letters, text)
+  end function
+
   function bendfit_error(context) result(text)
     type(bendfit_context), intent(in) :: context
     character(:), allocatable :: text
-    character(kind=c_char), pointer :: letters(:)
-    call c_f_pointer(c_error(context%handle), letters, [c_length(c_error(context%handle))])
-    text = repeat(' ', size(letters))
-    if (size(letters) > 0) text = transfer(letters, text)
+    text = text_at(c_error(context%handle))
+  end function
+
+  ! 0 for a model of numbers. Predictions have a column of probabilities for each class.
+  integer function bendfit_class_count(model) result(classes)
+    type(bendfit_model), intent(in) :: model
+    classes = 0
+    do while (c_associated(c_class_name(model%handle, int(classes, c_int64_t))))
+      classes = classes + 1
+    end do
+  end function
+
+  ! That of column k of the predictions; empty if there is no such class.
+  function bendfit_class_name(model, k) result(name)
+    type(bendfit_model), intent(in) :: model
+    integer, intent(in) :: k
+    character(:), allocatable :: name
+    name = text_at(c_class_name(model%handle, int(k - 1, c_int64_t)))
   end function
 
   integer function set_text(context, name, text)
@@ -193,13 +226,20 @@ contains
   end function
 
   ! The derivatives are laid out as bendfit_jacobian writes them; a NaN is one that is not known.
-  integer function bendfit_fit(context, x, y, model, weights, groups, derivatives)
+  ! Under the loss cross-entropy, y holds whole numbers: labels, or places in class_names from 1.
+  integer function bendfit_fit(context, x, y, model, weights, groups, derivatives, class_names)
     type(bendfit_context), intent(in) :: context
     real(dp), intent(in), contiguous, target :: x(:, :), y(..)
     type(bendfit_model), intent(out) :: model
     real(dp), intent(in), optional, target :: weights(size(x, 1))
     integer(c_int64_t), intent(in), optional, target :: groups(size(x, 1))
     real(dp), intent(in), optional, contiguous, target :: derivatives(..)
+    character(*), intent(in), optional :: class_names(:)
+    character(kind=c_char, len=:), allocatable, target :: letters
+    type(c_ptr), allocatable, target :: names(:)
+    real(dp), allocatable, target :: places(:)
+    real(dp), pointer :: labels(:)
+    integer :: k, at
     type(dataset) :: data
     type(known_derivatives), target :: known
     type(c_ptr) :: given
@@ -211,6 +251,19 @@ contains
     end if
     if (present(weights) .and. size(x) > 0) data%weights = c_loc(weights)
     if (present(groups) .and. size(x) > 0) data%groups = c_loc(groups)
+    if (present(class_names) .and. size(y) > 0) then
+      allocate (character(kind=c_char, len=size(class_names) * (len(class_names) + 1)) :: letters)
+      allocate (names(size(class_names) + 1), source=c_null_ptr)
+      do k = 1, size(class_names)
+        at = (k - 1) * (len(class_names) + 1) + 1
+        letters(at:at + len(class_names)) = trim(class_names(k))//c_null_char
+        names(k) = c_loc(letters(at:at))
+      end do
+      call c_f_pointer(data%y%data, labels, [size(y)])
+      allocate (places(size(y)), source=labels - 1)
+      data%y%data = c_loc(places)
+      data%class_names = c_loc(names)
+    end if
     bendfit_fit = c_fit(context%handle, data, given, c_null_ptr, model%handle)
   end function
 

@@ -113,12 +113,12 @@ static const void *borrow_per_row(call *c, PyObject *array, int64_t rows)
     return b.data;
 }
 
-/* To be freed with PyMem_Free; the texts belong to the list. */
+/* They end with null. To be freed with PyMem_Free; the texts belong to the list. */
 static const char **borrow_names(PyObject *list, int64_t count)
 {
     if (list == Py_None || PyErr_Occurred() || PyList_Size(list) != count)
         return NULL;
-    const char **names = PyMem_Calloc((size_t)count, sizeof *names);
+    const char **names = PyMem_Calloc((size_t)count + 1, sizeof *names);
     for (int64_t j = 0; names && j < count && !PyErr_Occurred(); j++)
         names[j] = PyUnicode_AsUTF8(PyList_GetItem(list, j));
     return names;
@@ -159,9 +159,9 @@ static int look_for_signals(const bendfit_progress *progress, void *user)
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *options = NULL, *x = NULL, *y = NULL, *weights = NULL, *groups = NULL, *inputs = NULL,
-             *outputs = NULL, *slopes = NULL, *slope_names = NULL;
-    if (!PyArg_ParseTuple(args, "O!OOOOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
-                          &inputs, &outputs, &slopes, &slope_names))
+             *outputs = NULL, *slopes = NULL, *slope_names = NULL, *classes = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOOOOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
+                          &inputs, &outputs, &slopes, &slope_names, &classes))
         return NULL;
     call c = {.context = shared, .next_check = SECONDS_BETWEEN_SIGNAL_CHECKS};
     bendfit_data data = {.x = borrow_input(&c, x)};
@@ -170,6 +170,7 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
     data.groups = borrow_per_row(&c, groups, data.x.rows);
     data.input_names = borrow_names(inputs, data.x.columns);
     data.output_names = borrow_names(outputs, data.y.columns);
+    data.class_names = borrow_names(classes, PyList_Check(classes) ? PyList_Size(classes) : 0);
     bendfit_derivatives known = {.values = borrow_input(&c, slopes)};
     known.names = borrow_names(slope_names, known.values.columns);
     bendfit_model *model = NULL;
@@ -181,6 +182,7 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
     }
     PyMem_Free((void *)data.input_names);
     PyMem_Free((void *)data.output_names);
+    PyMem_Free((void *)data.class_names);
     PyMem_Free((void *)known.names);
     return finish(&c, wrap(model));
 }

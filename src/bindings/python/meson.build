@@ -12,6 +12,6 @@ python.extension_module(
 
 python.install_sources(
   'bendfit/__init__.py', 'bendfit/_arrays.py', 'bendfit/_estimator.py',
-  'bendfit/_core.pyi', 'bendfit/py.typed',
+  'bendfit/_classifier.py', 'bendfit/_core.pyi', 'bendfit/py.typed',
   subdir: 'bendfit',
 )

@@ -117,6 +117,8 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
         if (list != BENDFIT_OPTIONS)
             model->facts[list].count = 0;
     model->report = bf_empty_report();
+    model->report.classes = model->link.classified ? (double)model->outputs : NAN;
+    bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
     model->target_errors = NULL;
     model->wild_cells = (bendfit_matrix){0};
     for (int64_t m = 0; bendfit_model_member(model, m, NULL); m++)

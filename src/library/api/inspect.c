@@ -39,6 +39,13 @@ const char *bendfit_model_classified(const bendfit_model *model)
     return model ? model->link.classified : NULL;
 }
 
+const char *bendfit_model_class(const bendfit_model *model, int64_t place)
+{
+    return bendfit_model_classified(model) && place >= 0 && place < model->outputs
+               ? model->link.targets[place].name
+               : NULL;
+}
+
 bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *model,
                                  int64_t layer, bendfit_buffer weights)
 {

@@ -113,6 +113,7 @@ void bf_give_loss(bendfit_model *model, const bf_loss *loss)
     if (!loss->classes || !check_count(model->pool.error, model->outputs))
         return;
     model->link.classified = "y";
+    model->report.classes = (double)model->outputs;
     for (int64_t k = 0; k < model->outputs; k++)
         model->link.targets[k].name = bf_print(&model->pool, "%lld", (long long)k);
 }

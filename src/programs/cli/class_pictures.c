@@ -31,7 +31,7 @@ static void draw_each_class(figure *f, const bendfit_model *model, const tally *
     panel *p = add_panel(f, "Each class", bendfit_model_classified(model), "share of its rows");
     trace *right = add_trace(p, "predicted rightly", DOTS);
     for (int64_t k = 0; k < bendfit_model_shape(model).outputs; k++) {
-        g_ptr_array_add(p->names, short_name(class_name(model, k)));
+        g_ptr_array_add(p->names, short_name(bendfit_model_class(model, k)));
         if (classes[k].all > 0)
             add_point(right, (double)k, classes[k].hits / classes[k].all);
     }
@@ -54,7 +54,7 @@ void draw_classes(figure *f, bendfit_context *context, const bendfit_model *mode
         for (int64_t k = count == 2; k < count; k++) /* of two, one mirrors the other */
             count_in(&bins[MIN((int)(p[k] * BINS), BINS - 1)], weight_at(data, i), k == own, p[k]);
     }
-    g_autofree char *second = short_name(class_name(model, 1));
+    g_autofree char *second = short_name(bendfit_model_class(model, 1));
     g_autofree char *title =
         g_strdup_printf("Calibration of %s", count == 2 ? second : "all classes");
     draw_calibration(f, title, bins);

@@ -21,11 +21,6 @@ double recorded_error(const bendfit_model *model, const char *rows)
     return bendfit_report_number(model, key);
 }
 
-const char *class_name(const bendfit_model *model, int64_t k)
-{
-    return bendfit_model_column(model, bendfit_model_shape(model).inputs + k)->name;
-}
-
 int64_t likeliest(const double *probabilities, int64_t count)
 {
     int64_t best = 0;
@@ -37,7 +32,8 @@ int64_t likeliest(const double *probabilities, int64_t count)
 
 char *output_name(const bendfit_model *model, int64_t k)
 {
-    return g_strconcat(bendfit_model_classified(model) ? "p_" : "", class_name(model, k), NULL);
+    const char *name = bendfit_model_column(model, bendfit_model_shape(model).inputs + k)->name;
+    return g_strconcat(bendfit_model_classified(model) ? "p_" : "", name, NULL);
 }
 
 void print_class(FILE *out, const char *name)

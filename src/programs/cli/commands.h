@@ -66,7 +66,7 @@ const error_kind *error_kind_of(bool classes);
 /* From the report, on the rows "train", "validation" or "linear_validation"; NaN if it has none. */
 double recorded_error(const bendfit_model *model, const char *rows);
 
-const char *class_name(const bendfit_model *model, int64_t k);
+/* The place of the first of the largest. */
 int64_t likeliest(const double *probabilities, int64_t count);
 
 /* A target's name, or "p_" and a class's. */

@@ -107,7 +107,7 @@ json_t *describe_model(const arguments *args, bendfit_context *context, const be
     if (bendfit_model_classified(model) && args->json) {
         json_t *names = json_array();
         for (int64_t k = 0; k < shape.outputs; k++)
-            json_array_append_new(names, json_string(class_name(model, k)));
+            json_array_append_new(names, json_string(bendfit_model_class(model, k)));
         json_object_set_new(description, "class_names", names);
     }
     if (shape.basis)

@@ -54,6 +54,10 @@ void lay_out_network(layout *l, const member *m);
 void lay_out_linear(layout *l, const member *m);
 void lay_out_kernel(layout *l, const member *m);
 
+/* class_names.c */
+void name_classes_in_c(FILE *out, const exported *e);
+void name_classes_in_fortran(FILE *out, const exported *e);
+
 /* onnx.c */
 char *onnx_network(graph *g, const member *m, char *x);
 char *onnx_linear(graph *g, const member *m, char *u);

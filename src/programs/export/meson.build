@@ -27,5 +27,5 @@ endforeach
 configure_file(output: 'templates.h', configuration: templates)
 
 export_sources = files(
-  'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c', 'source.c',
+  'class_names.c', 'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c', 'source.c',
 )

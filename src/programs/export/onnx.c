@@ -150,6 +150,8 @@ static void write_onnx(FILE *out, const exported *e)
     y = NODE(&g, "Mul", y, graph_doubles(&g, scale + e->inputs, e->outputs, 0));
     y = NODE(&g, "Add", y, graph_doubles(&g, shift + e->inputs, e->outputs, 0));
     y = where(&g, logarithm + e->inputs, e->outputs, "Exp", NULL, y);
+    if (bendfit_model_classified(e->model))
+        y = NODE(&g, "Softmax", y);
     graph_write(&g, y, e->model, e->name, out);
 }
 

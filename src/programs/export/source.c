@@ -15,6 +15,7 @@ typedef struct language {
     const char *comment, *size; /* formats for a line of text, and for a name and its value */
     bool has_modules;           /* then private names need no prefix, which keeps lines short */
     void (*array)(FILE *out, const char *name, const double *values, int64_t count, bool whole);
+    void (*name_classes)(FILE *out, const exported *e);
 } language;
 
 typedef struct writer {
@@ -99,6 +100,9 @@ static void write_source(FILE *out, const exported *e, const language *l)
     g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     writer w = {out, e, l, sections, l->has_modules ? "" : prefix, written};
     write_section(&w, "opening", 0);
+    bool classes = bendfit_model_classified(e->model);
+    if (classes)
+        write_section(&w, "about-classes", 0);
     list_columns(&w);
     declare_all(&w, w.prefix, e->columns);
     declare_all(&w, w.prefix, shared);
@@ -111,10 +115,17 @@ static void write_source(FILE *out, const exported *e, const language *l)
     for (int i = 0; i < e->member_count; i++)
         for (const char **name = members[i].sections; *name; name++)
             write_section(&w, *name, i);
+    if (classes) {
+        l->name_classes(out, e);
+        write_section(&w, "probabilities", 0);
+    }
     write_section(&w, "columns", 0);
     for (int i = 0; i < e->member_count; i++)
         write_section(&w, members[i].call, i);
     write_section(&w, "link", 0);
+    if (classes)
+        write_section(&w, "link-classes", 0);
+    write_section(&w, "entries", 0);
 }
 
 static void c_array(FILE *out, const char *name, const double *values, int64_t count, bool whole)
@@ -148,13 +159,16 @@ static void fortran_array(FILE *out, const char *name, const double *values, int
 static void write_c(FILE *out, const exported *e)
 {
     const char *size = "enum { %s = %" PRId64 " };\n";
-    write_source(out, e, &(language){C_TEMPLATE, "/* %s */\n", size, false, c_array});
+    write_source(out, e,
+                 &(language){C_TEMPLATE, "/* %s */\n", size, false, c_array, name_classes_in_c});
 }
 
 static void write_fortran(FILE *out, const exported *e)
 {
     const char *size = "integer, parameter :: %s = %" PRId64 "\n";
-    write_source(out, e, &(language){FORTRAN_TEMPLATE, "! %s\n", size, true, fortran_array});
+    write_source(out, e,
+                 &(language){FORTRAN_TEMPLATE, "! %s\n", size, true, fortran_array,
+                             name_classes_in_fortran});
 }
 
 const exporter c_exporter = {"c", ".c", write_c};

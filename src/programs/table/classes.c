@@ -114,9 +114,8 @@ bool check_classes(const table *t, const field *f, int64_t rows, GError **error)
 
 void take_classes(field *f, const bendfit_model *model)
 {
-    bendfit_shape shape = bendfit_model_shape(model);
     field_use_words(f);
-    for (int64_t k = 0; k < shape.outputs; k++)
-        field_add_word(f, bendfit_model_column(model, shape.inputs + k)->name);
+    for (int64_t k = 0; bendfit_model_class(model, k); k++)
+        field_add_word(f, bendfit_model_class(model, k));
     f->open = false;
 }

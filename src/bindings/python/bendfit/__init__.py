@@ -3,7 +3,8 @@
 # NumPy must load its own OpenBLAS first. Under conda it would get the system's, and crash.
 import numpy  # noqa: F401
 
+from bendfit._classifier import BendClassifier
 from bendfit._core import version as __version__
 from bendfit._estimator import BendRegressor
 
-__all__ = ["BendRegressor", "__version__"]
+__all__ = ["BendClassifier", "BendRegressor", "__version__"]

@@ -14,6 +14,7 @@ def fit(
     output_names: list[str] | None,
     derivatives: NDArray[Any] | None,
     derivative_names: list[str] | None,
+    class_names: list[str] | None,
     /,
 ) -> object: ...
 def predict(

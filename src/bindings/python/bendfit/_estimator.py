@@ -1,4 +1,4 @@
-"""The estimator. It follows scikit-learn's conventions without needing scikit-learn."""
+"""The regressor and its base. They follow scikit-learn's conventions without needing scikit-learn."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bendfit import _core
 from bendfit._arrays import Array, column_names, derivative_rows, doubles, matrix, per_row
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -28,14 +31,11 @@ def _option_text(name: str, value: object) -> str:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BendRegressor:
-    """A network, linear or kernel model. With no options it chooses for itself.
-
-    The options are those of `bendfit fit --help`; None leaves one unset.
-    After a fit, `report_` says what was done and how well.
-    """
+class BendEstimator:
+    """The options, and all else that the regressor and the classifier share."""
 
     model: str | None = None
+    loss: str | None = None
     hidden: int | str | Sequence[int] | None = None
     activation: str | None = None
     bends: int | None = None
@@ -66,23 +66,23 @@ class BendRegressor:
     threads: int | None = None
     instructions: str | None = None
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        derivatives: ArrayLike | None = None,
-    ) -> BendRegressor:
-        """Rows with the same value in `groups` are held out together.
-
-        Known `derivatives` are shaped as `jacobian` returns them, with NaN for the unknown.
-        """
+    @staticmethod
+    def _require_target(y: object) -> None:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        x, targets = matrix(X), doubles(y)
-        if targets.ndim not in (1, 2):
-            raise ValueError(f"y has {targets.ndim} dimensions and needs 1 or 2")
+
+    def _fit(
+        self,
+        X: ArrayLike,
+        targets: Array,
+        target_names: list[str] | None,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None,
+        derivatives: ArrayLike | None = None,
+        classes: list[str] | None = None,
+    ) -> None:
+        """With `classes`, each target is a place in that list."""
+        x = matrix(X)
         weights = codes = None
         if sample_weight is not None:
             weights = np.ascontiguousarray(doubles(per_row(sample_weight, len(x), "sample_weight")))
@@ -90,14 +90,15 @@ class BendRegressor:
             codes = np.unique(per_row(groups, len(x), "groups"), return_inverse=True)[1]
         names = column_names(X)
         options = self._options(*self.get_params())
+        if classes is not None:
+            options["loss"] = "cross-entropy"
         slopes = None if derivatives is None else derivative_rows(derivatives, x, targets)
         model = _core.fit(
-            options, x, targets, weights, codes, names, column_names(y), slopes, column_names(derivatives)
+            options, x, targets, weights, codes, names, target_names, slopes, column_names(derivatives), classes
         )
-        self._adopt(model, flat=targets.ndim == 1, named=names is not None)
-        return self
+        self._adopt(model, flat=targets.ndim == 1 and not classes, named=names is not None)
 
-    def predict(self, X: ArrayLike) -> Array:
+    def _outputs(self, X: ArrayLike) -> Array:
         x = self._inputs(X)
         y = np.empty((len(x), *self._shape))
         _core.predict(self._model, self._machine(), x, y)
@@ -119,29 +120,11 @@ class BendRegressor:
             _core.hessian(self._model, row, out.reshape(-1))
         return result
 
-    def interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Array, Array]:
-        """Lower and upper bounds that hold a new target with this probability."""
-        x = self._inputs(X)
-        y, lower, upper = np.empty((3, len(x), *self._shape))
-        _core.predict(self._model, self._machine(), x, y, lower, upper, level)
-        return lower, upper
-
     def outside(self, X: ArrayLike) -> NDArray[np.bool_]:
         """For each row, whether it leaves the training range."""
         x = self._inputs(X)
         _, low, high = zip(*_core.columns(self._model)[1][: self.n_features_in_], strict=True)
         return np.asarray(~((x >= low) & (x <= high)).all(axis=1))
-
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """R squared, averaged over the targets."""
-        predicted = self.predict(X)
-        actual = doubles(y).reshape(predicted.shape)
-        weights = None if sample_weight is None else doubles(sample_weight)
-        error = np.average((predicted - actual) ** 2, axis=0, weights=weights)
-        mean = np.average(actual, axis=0, weights=weights)
-        variance = np.average((actual - mean) ** 2, axis=0, weights=weights)
-        unexplained = np.where(variance > 0, error / np.where(variance > 0, variance, 1), error > 0)
-        return float(1 - np.mean(unexplained))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file that the command line and the C library read."""
@@ -149,9 +132,12 @@ class BendRegressor:
         _core.save(self._model, os.fsencode(path))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> BendRegressor:
+    def _load(cls, path: str | os.PathLike[str], *, classes: bool) -> Self:
         estimator = cls()
         model = _core.load(os.fsencode(path), True)
+        if ("classes" in _core.report(model)) != classes:
+            other = "BendRegressor" if classes else "BendClassifier"
+            raise ValueError(f"{os.fspath(path)} holds a model for {other}.load")
         inputs, columns = _core.columns(model)
         estimator._adopt(model, flat=len(columns) == inputs + 1, named=columns[0][0] != "x1")
         return estimator
@@ -159,9 +145,9 @@ class BendRegressor:
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def set_params(self, **params: object) -> BendRegressor:
+    def set_params(self, **params: object) -> Self:
         for name in params.keys() - self.get_params().keys():
-            raise ValueError(f"Invalid parameter {name!r} for BendRegressor")
+            raise ValueError(f"Invalid parameter {name!r} for {type(self).__name__}")
         vars(self).update(params)
         return self
 
@@ -186,7 +172,7 @@ class BendRegressor:
         if not hasattr(self, "_model"):
             theirs = sys.modules.get("sklearn.exceptions")
             error = theirs.NotFittedError if theirs else NotFittedError
-            raise error("This BendRegressor is not fitted yet; call fit first")
+            raise error(f"This {type(self).__name__} is not fitted yet; call fit first")
 
     def _inputs(self, X: Any) -> Array:
         """A data frame's columns are matched by name, as on the command line."""
@@ -200,7 +186,7 @@ class BendRegressor:
         x = matrix(X)
         if x.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {x.shape[1]} features, but BendRegressor is expecting "
+                f"X has {x.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
         return x
@@ -218,7 +204,61 @@ class BendRegressor:
 
     def __repr__(self) -> str:
         named = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not None)
-        return f"BendRegressor({', '.join(named)})"
+        return f"{type(self).__name__}({', '.join(named)})"
+
+
+class BendRegressor(BendEstimator):
+    """A network, linear or kernel model. With no options it chooses for itself.
+
+    The options are those of `bendfit fit --help`; None leaves one unset.
+    After a fit, `report_` says what was done and how well.
+    """
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        derivatives: ArrayLike | None = None,
+    ) -> Self:
+        """Rows with the same value in `groups` are held out together.
+
+        Known `derivatives` are shaped as `jacobian` returns them, with NaN for the unknown.
+        """
+        self._require_target(y)
+        if self.loss == "cross-entropy":
+            raise ValueError("the loss 'cross-entropy' is BendClassifier's")
+        targets = doubles(y)
+        if targets.ndim not in (1, 2):
+            raise ValueError(f"y has {targets.ndim} dimensions and needs 1 or 2")
+        self._fit(X, targets, column_names(y), sample_weight, groups, derivatives)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        return self._outputs(X)
+
+    def interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Array, Array]:
+        """Lower and upper bounds that hold a new target with this probability."""
+        x = self._inputs(X)
+        y, lower, upper = np.empty((3, len(x), *self._shape))
+        _core.predict(self._model, self._machine(), x, y, lower, upper, level)
+        return lower, upper
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R squared, averaged over the targets."""
+        predicted = self.predict(X)
+        actual = doubles(y).reshape(predicted.shape)
+        weights = None if sample_weight is None else doubles(sample_weight)
+        error = np.average((predicted - actual) ** 2, axis=0, weights=weights)
+        mean = np.average(actual, axis=0, weights=weights)
+        variance = np.average((actual - mean) ** 2, axis=0, weights=weights)
+        unexplained = np.where(variance > 0, error / np.where(variance > 0, variance, 1), error > 0)
+        return float(1 - np.mean(unexplained))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls._load(path, classes=False)
 
     def __sklearn_tags__(self) -> object:
         from sklearn.utils import RegressorTags, Tags, TargetTags

@@ -43,6 +43,10 @@ enum { MODEL_vectors = 8 * sizeof(double) / sizeof(MODEL_vector) };
 #define BENDFIT_EACH(i, count) for (int i = 0; i < (count); i++)
 #endif
 
+/* @about-classes */
+/* The outputs are the probabilities of classes. This gives the name of output k, from 0. */
+const char *MODEL_class_name(int k);
+
 /* @procedures */
 
 static inline const MODEL_vector *MODEL_strip(const double *first)
@@ -51,6 +55,26 @@ static inline const MODEL_vector *MODEL_strip(const double *first)
 }
 
 static const MODEL_vector MODEL_zero = {0};
+
+/* @probabilities */
+/* From one row's logits f to p = exp(f) / sum exp(f), and dp_k = p_k (df_k - sum_j p_j df_j). */
+static void MODEL_to_probabilities(double *y, double *jacobian)
+{
+    double top = y[0], sum = 0;
+    for (int k = 1; k < MODEL_outputs; k++)
+        top = y[k] > top ? y[k] : top;
+    for (int k = 0; k < MODEL_outputs; k++)
+        sum += y[k] = exp(y[k] - top);
+    for (int k = 0; k < MODEL_outputs; k++)
+        y[k] /= sum;
+    for (int j = 0; jacobian && j < MODEL_inputs; j++) {
+        double mean = 0;
+        for (int k = 0; k < MODEL_outputs; k++)
+            mean += y[k] * jacobian[k * MODEL_inputs + j];
+        for (int k = 0; k < MODEL_outputs; k++)
+            jacobian[k * MODEL_inputs + j] = y[k] * (jacobian[k * MODEL_inputs + j] - mean);
+    }
+}
 
 /* @columns */
 /* u is the scaled inputs, in rows of MODEL_span. */
@@ -124,6 +148,10 @@ static void MODEL_evaluate(int rows, const double *x, double *y, double *jacobia
     MODEL_unscale_outputs(rows, sums, y);
     if (jacobian)
         MODEL_times_output_slopes(y, jacobian);
+    /* @link-classes */
+    for (int r = 0; r < rows; r++)
+        MODEL_to_probabilities(y + r * MODEL_outputs, jacobian);
+    /* @entries */
 }
 
 void MODEL_predict(const double *x, double *y, double *jacobian)

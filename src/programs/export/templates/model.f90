@@ -20,12 +20,32 @@ implicit none
 private
 public :: MODEL_predict, MODEL_outside
 public :: MODEL_predict_rows
+! @about-classes
+! The outputs are the probabilities of classes. This gives the name of output k, from 1.
+public :: MODEL_class_name
 ! @procedures
 integer, parameter :: ni = inputs, no = outputs
 integer, parameter, public :: MODEL_inputs = ni
 integer, parameter, public :: MODEL_outputs = no
 
 contains
+
+! @probabilities
+! From logits f to p = exp(f) / sum exp(f), and dp_k = p_k (df_k - sum_j p_j df_j).
+pure recursive subroutine to_probabilities(rows, y, jacobian)
+  integer, value :: rows
+  real(dp), intent(inout) :: y(no, rows)
+  real(dp), intent(inout), optional :: jacobian(no, ni)
+  integer :: r, j
+  do r = 1, rows
+    y(:, r) = exp(y(:, r) - maxval(y(:, r)))
+    y(:, r) = y(:, r) / sum(y(:, r))
+  end do
+  if (.not. present(jacobian)) return
+  do j = 1, ni
+    jacobian(:, j) = y(:, 1) * (jacobian(:, j) - dot_product(y(:, 1), jacobian(:, j)))
+  end do
+end subroutine
 
 ! @columns
 pure recursive subroutine scale_in(rows, x, u)
@@ -91,6 +111,9 @@ pure recursive subroutine evaluate(rows, x, y, u, sums, work, jacobian)
   ! @link
   call scale_out(rows, sums, y)
   if (present(jacobian)) call unscale_jacobian(x, y, jacobian)
+  ! @link-classes
+  call to_probabilities(rows, y, jacobian)
+  ! @entries
 end subroutine
 
 pure recursive subroutine MODEL_predict(x, y, jacobian)
