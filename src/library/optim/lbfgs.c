@@ -67,15 +67,15 @@ static void find_direction(const bf_descent *descent, workspace *w)
     bf_copy(d, w->here.gradient, size);
     for (int64_t i = stored - 1; i >= oldest; i--) {
         alpha[i % PAIRS] = bf_dot(pair(descent, i), d, size) / w->sy[i % PAIRS];
-        kernels->combine(-alpha[i % PAIRS], pair(descent, i) + size, 1, d, size);
+        kernels->combine((bf_real)-alpha[i % PAIRS], pair(descent, i) + size, 1, d, size);
     }
     const bf_real *y = stored ? pair(descent, stored - 1) + size : NULL;
     double scale = stored ? w->sy[(stored - 1) % PAIRS] / bf_dot(y, y, size)
                           : 1 / fmax(1, sqrt(bf_dot(d, d, size)));
-    kernels->combine(0, d, scale, d, size);
+    kernels->combine(0, d, (bf_real)scale, d, size);
     for (int64_t i = oldest; i < stored; i++) {
         double beta = bf_dot(pair(descent, i) + size, d, size) / w->sy[i % PAIRS];
-        kernels->combine(alpha[i % PAIRS] - beta, pair(descent, i), 1, d, size);
+        kernels->combine((bf_real)(alpha[i % PAIRS] - beta), pair(descent, i), 1, d, size);
     }
     kernels->combine(0, d, -1, d, size);
 }
@@ -93,7 +93,7 @@ static bool search_line(bf_descent *descent, workspace *w)
         if (descent->abandoned)
             return false;
         bf_copy(w->trial.theta, w->here.theta, size);
-        job->kernels->combine(length, w->direction, 1, w->trial.theta, size);
+        job->kernels->combine((bf_real)length, w->direction, 1, w->trial.theta, size);
         evaluate(descent, &w->trial);
         double change = w->trial.value.total - w->here.value.total;
         if (!(change <= DECREASE * length * slope))

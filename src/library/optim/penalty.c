@@ -14,7 +14,8 @@ typedef struct penalised {
 double bf_ridge(const bf_objective *objective, double l2, const bf_real *mask, const bf_real *theta,
                 bf_real *gradient)
 {
-    return l2 * objective->job->kernels->penalty(theta, mask, 2 * l2, gradient, objective->size);
+    return l2 * objective->job->kernels->penalty(theta, mask, (bf_real)(2 * l2), gradient,
+                                                 objective->size);
 }
 
 static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch batch,
@@ -30,13 +31,13 @@ static bf_value evaluate(bf_objective *objective, const bf_real *theta, bf_batch
     const double rounding = 1e-4; /* of the corner that a length has at 0 */
     const bf_kernels *kernels = objective->job->kernels;
     double root = sqrt(value.total + DBL_MIN);
-    kernels->combine(0, gradient, 0.5 / root, gradient, objective->size);
+    kernels->combine(0, gradient, (bf_real)(0.5 / root), gradient, objective->size);
     value.total = root + bf_ridge(objective, 0.15 * p->sparsity, p->mask, theta, gradient);
     for (int64_t g = 0, size = p->group_size; g < p->groups; g++) {
         const bf_real *group = theta + g * size;
         double length = sqrt(bf_dot(group, group, size) + rounding);
         value.total += p->sparsity * length;
-        kernels->combine(p->sparsity / length, group, 1, gradient + g * size, size);
+        kernels->combine((bf_real)(p->sparsity / length), group, 1, gradient + g * size, size);
     }
     return value;
 }

@@ -16,10 +16,11 @@ static void apply(void *argument, bf_range range)
     const bf_real *direction = descent->gradient + range.first;
     if (descent->settings.momentum > 0) {
         bf_real *velocity = descent->state->vectors + range.first;
-        kernels->combine(1, direction, descent->settings.momentum, velocity, range.count);
+        kernels->combine(1, direction, (bf_real)descent->settings.momentum, velocity, range.count);
         direction = velocity;
     }
-    kernels->combine(-u->rate, direction, 1, descent->state->theta + range.first, range.count);
+    kernels->combine((bf_real)-u->rate, direction, 1, descent->state->theta + range.first,
+                     range.count);
 }
 
 static double step(bf_descent *descent, bf_batch batch, double rate)
