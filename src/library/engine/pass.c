@@ -53,7 +53,7 @@ static inline void activate(const bf_pass *pass, int l)
         pass->tile->values[l], (pass->rows - 1) * layer->pitch + layer->span);
 }
 
-void bf_forward_after_first(const bf_pass *pass)
+static inline __attribute__((always_inline)) void forward_after_first(const bf_pass *pass)
 {
     const bf_network *network = pass->network;
     for (int l = 1; l <= network->depth; l++) {
@@ -76,7 +76,12 @@ void bf_forward(const bf_pass *pass)
 {
     find_sums(pass, 0);
     activate(pass, 0);
-    bf_forward_after_first(pass);
+    forward_after_first(pass);
+}
+
+void bf_forward_after_first(const bf_pass *pass)
+{
+    forward_after_first(pass);
 }
 
 void bf_pull_back(const bf_pass *pass, int l, const bf_real *delta, bf_real *out, int64_t pitch)

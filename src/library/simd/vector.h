@@ -80,33 +80,38 @@ INLINE vec with_sign(vec x, vec sign)
     return (vec)((bits)x | ((bits)sign & (bits)splat(-0.0F)));
 }
 
+/* The list f(0, n), f(1, n), ..., with an item for each lane. */
+#define LIST_2(f, n, i) f(i, n), f((i) + 1, n)
+#define LIST_4(f, n, i) LIST_2(f, n, i), LIST_2(f, n, (i) + 2)
+#define LIST_8(f, n, i) LIST_4(f, n, i), LIST_4(f, n, (i) + 4)
 #if LANES == 2
-#define EVERY_OTHER(i) i, i + 2
+#define EACH_LANE(f, n) LIST_2(f, n, 0)
 #elif LANES == 4
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6
+#define EACH_LANE(f, n) LIST_4(f, n, 0)
 #elif LANES == 8
-#define EVERY_OTHER(i) i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14
+#define EACH_LANE(f, n) LIST_8(f, n, 0)
 #else
-#define EVERY_OTHER(i)                                                                             \
-    i, i + 2, i + 4, i + 6, i + 8, i + 10, i + 12, i + 14, i + 16, i + 18, i + 20, i + 22, i + 24, \
-        i + 26, i + 28, i + 30
+#define EACH_LANE(f, n) LIST_8(f, n, 0), LIST_8(f, n, 8)
 #endif
 
+/* Lane i of the result is lane f(i, n) of a followed by b. */
 #ifdef __clang__
-#define SHUFFLE(a, b, places) __builtin_shufflevector(a, b, places)
+#define SHUFFLE(a, b, f, n) __builtin_shufflevector(a, b, EACH_LANE(f, n))
 #else
-#define SHUFFLE(a, b, places) __builtin_shuffle(a, b, (bits){places})
+#define SHUFFLE(a, b, f, n) __builtin_shuffle(a, b, (bits){EACH_LANE(f, n)})
 #endif
+#define EVERY_OTHER(lane, first) (2 * (lane) + (first))
+#define PARTNER(lane, distance) (((lane) ^ (distance)) % LANES)
 
 /* Lanes 0, 2, ... of a, followed by those of b. */
 INLINE vec even_lanes(vec a, vec b)
 {
-    return SHUFFLE(a, b, EVERY_OTHER(0));
+    return SHUFFLE(a, b, EVERY_OTHER, 0);
 }
 
 INLINE vec odd_lanes(vec a, vec b)
 {
-    return SHUFFLE(a, b, EVERY_OTHER(1));
+    return SHUFFLE(a, b, EVERY_OTHER, 1);
 }
 
 /* The sums of neighbouring lanes: a's, followed by b's. */
@@ -115,18 +120,17 @@ INLINE vec pair_sums(vec a, vec b)
     return even_lanes(a, b) + odd_lanes(a, b);
 }
 
-/* Sums each run of this many lanes, and packs the sums at the front. */
-INLINE vec run_sums(vec x, int run)
-{
-#pragma GCC unroll 4
-    for (; run > 1; run /= 2)
-        x = pair_sums(x, x);
-    return x;
-}
-
+/* A lone row waits for this, and swaps are quicker than pair_sums. */
 INLINE bf_real total(vec x)
 {
-    return run_sums(x, LANES)[0];
+    x += SHUFFLE(x, x, PARTNER, 1);
+    if (LANES > 2)
+        x += SHUFFLE(x, x, PARTNER, 2);
+    if (LANES > 4)
+        x += SHUFFLE(x, x, PARTNER, 4);
+    if (LANES > 8)
+        x += SHUFFLE(x, x, PARTNER, 8);
+    return x[0];
 }
 
 /* Stores the totals of four vectors, with the bits that `total` gives, each plus `extra`. */
@@ -136,7 +140,11 @@ INLINE void store_totals(bf_real *to, vec a, vec b, vec c, vec d, bf_real extra)
     store(to, pair_sums(a, b) + extra);
     store(to + LANES, pair_sums(c, d) + extra);
 #else
-    vec totals = run_sums(pair_sums(pair_sums(a, b), pair_sums(c, d)), LANES / 4) + extra;
+    vec totals = pair_sums(pair_sums(a, b), pair_sums(c, d));
+#pragma GCC unroll 2
+    for (int each = LANES / 4; each > 1; each /= 2)
+        totals = pair_sums(totals, totals);
+    totals += extra;
     __builtin_memcpy(to, &totals, 4 * sizeof *to);
 #endif
 }
