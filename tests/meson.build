@@ -14,8 +14,15 @@ german = custom_target(
   command: [find_program('localedef'), '-i', 'de_DE', '-f', 'UTF-8', '@OUTDIR@/de_DE.UTF-8'],
 )
 
-wrapped = {'calls': ['calloc', 'free', 'cblas_dgemm', 'cblas_dger', 'cblas_dgemv', 'cblas_sgemm', 'cblas_sger']}
-foreach name : ['automatic', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training']
+wrapped = {
+  'calls': [
+    'calloc', 'free', 'cblas_dgemm', 'cblas_dger', 'cblas_dgemv', 'cblas_sgemm', 'cblas_sger',
+  ],
+}
+foreach name : [
+  'automatic', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision',
+  'simd', 'stopping', 'study', 'threads', 'training',
+]
   link_args = []
   foreach function : wrapped.get(name, [])
     link_args += '-Wl,--wrap=' + function
