@@ -176,3 +176,41 @@ def test_many_outputs_go_through_a_few_components(bendfit, write, flags, error):
     assert np.abs(got[:, :120] - test[:, 2:]).max() < error
     assert np.abs(got[:, 120::2] + places * test[:, 2:]).max() < 10 * error
     assert len(json.loads(Path("m.json").read_text())["parameters"]) < 300 * 120 / 4
+
+
+def test_a_scalar_beside_a_noisy_field_is_learnt(bendfit, write):
+    random = np.random.default_rng(0)
+    x, places = random.random((300, 2)), np.linspace(0, 1, 60)
+    field = x[:, :1] * places + x[:, 1:] * places**2 + random.normal(0, 0.1, (300, 60))
+    scalar = np.sin(9 * x[:, 0]) * np.cos(7 * x[:, 1])
+    write("field.csv", "a,b," + ",".join(f"y{k}" for k in range(61)), np.c_[x, field, scalar])
+    bendfit("fit", "field.csv", "--target", "3-63", "-o", "m.json")
+    assert np.std(bendfit.numbers("predict", "m.json", "field.csv")[:, -1] - scalar) < 0.05
+
+
+@pytest.mark.parametrize("flags", [(), ("--model", "linear"), ("--solver", "lm")])
+def test_a_target_that_is_flat_in_training_still_has_a_held_out_error(bendfit, write, flags):
+    x = np.arange(100)
+    write("onset.csv", "x,y", np.c_[x, np.maximum(x - 85, 0)])
+    report = bendfit.json("fit", "onset.csv", "--split", "latest", "--validation", 0.2, *flags)
+    assert report["validation_mse"] == pytest.approx(np.sum(np.arange(15) ** 2) / 20)
+
+
+def test_slopes_alone_can_show_a_curve(bendfit, write):
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    write("bowl.csv", "a,b,y,ya,yb", np.c_[corners, np.full(4, 0.5), 2 * corners - 1])
+    bendfit("fit", "bowl.csv", "--derivatives", "ya,yb", "-o", "m.json")
+    middle = bendfit.numbers("predict", "m.json", write("middle.csv", "a,b", [[0.5, 0.5]]))
+    assert abs(middle[0, 0]) < 0.05
+
+
+@pytest.mark.parametrize("factor", [0, 1.4])
+def test_a_column_that_is_a_little_wrong_or_zero_is_refused(bendfit, write, factor):
+    write("runs.csv", WITH_SLOPES[0], runs(80) * [1, 1, 1, 1, 1, 1, factor, 1, 1])
+    assert 'column "yb"' in bendfit.error("fit", "runs.csv", *WITH_SLOPES[1:])
+
+
+def test_rows_too_few_for_a_bound_do_not_pass_for_enough(bendfit, write):
+    x = np.random.default_rng(1).random((40, 3))
+    write("few.csv", "a,b,c,y", np.c_[x, np.exp(x[:, 0] * x[:, 1]) + np.sin(3 * x[:, 2]) * x[:, 0]])
+    assert "max-error 0.01" in bendfit.error("fit", "few.csv", "--max-error", 0.01)

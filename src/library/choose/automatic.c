@@ -4,6 +4,7 @@
 #include "choose/choice.h"
 #include "choose/targets.h"
 #include "train/components.h"
+#include "train/kernel.h"
 #include "train/named.h"
 
 /* Where trials are not possible. Over processes, a tenth of the rows may stop the training. */
@@ -30,6 +31,10 @@ bool bf_fit_automatically(bf_fit *fit, const bf_look *look)
                            "the rows are spread over processes");
     if (bf_number(fit->options, BF_OPT_VALIDATION, 1) == 0)
         return fit_by_size(fit, false, "no rows may be held out");
+    if (look->only_slopes_bend && look->tuning.vector && bf_may_choose(fit->options, BF_KERNEL)) {
+        fit->model->report.choice = "a kernel model, since only the derivatives show the shape";
+        return bf_fit_kernel(fit, &look->tuning);
+    }
     if (!bf_find_components(fit))
         return false;
     bf_folds folds = bf_make_folds(fit);

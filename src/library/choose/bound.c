@@ -102,6 +102,30 @@ static void place_around(const bf_rows *rows, const double *row, bf_random *rand
     }
 }
 
+static double gap_to_nearest(const bf_rows *rows, const double *point)
+{
+    const double *nearest = bf_row(rows, bf_find_neighbours(rows, point, 1).places[0]);
+    double squares = 0;
+    for (int64_t j = 0; j < rows->samples->inputs; j++)
+        squares += pow(point[j] - nearest[j], 2);
+    return sqrt(squares);
+}
+
+/* Fills the last of the probes from the whole box, and drops those that lie far from every row,
+ * since the rows may keep to a part of it. */
+static void place_in_box(bf_prober *prober, bf_samples *probes, int64_t first)
+{
+    const bf_rows *rows = &prober->points->rows;
+    double widest = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        widest = fmax(widest, gap_to_nearest(rows, bf_row(rows, i)));
+    for (int64_t tries = probes->rows - first; tries > 0; tries--) {
+        bf_place_probes(prober, BF_IN_BOX, probes, (bf_range){first, 1});
+        first += gap_to_nearest(rows, bf_cell(probes, first, 0)) <= BOX_REACH * widest;
+    }
+    probes->rows = first;
+}
+
 bf_samples bf_points_between_rows(const bf_fit *fit, const bendfit_model *rough)
 {
     const bf_rows *all = &fit->all;
@@ -114,8 +138,9 @@ bf_samples bf_points_between_rows(const bf_fit *fit, const bendfit_model *rough)
     bf_rows hard =
         bf_add_hard_rows(fit->job, fit->pool, rough, all, &(bf_rows){0}, wanted, &prober.random);
     bf_range levels = {hard.count * PROBES_PER_ROW, prober.with_levels ? BOUND_LEVEL_PROBES : 0};
-    bf_samples probes = bf_samples_new(fit->pool, levels.first + levels.count, fit->samples.inputs,
-                                       fit->samples.outputs, false);
+    bf_samples probes = bf_samples_new(
+        fit->pool, levels.first + levels.count + (all->count <= RIVAL_ROWS ? BOX_PROBES : 0),
+        fit->samples.inputs, fit->samples.outputs, false);
     for (int64_t i = 0; probes.values && i < hard.count; i++)
         place_around(all, bf_row(&hard, i), &prober.random, &probes,
                      (bf_range){i * PROBES_PER_ROW, PROBES_PER_ROW});
@@ -125,6 +150,8 @@ bf_samples bf_points_between_rows(const bf_fit *fit, const bendfit_model *rough)
                 bf_row(&hard, at / probes.inputs / PROBES_PER_ROW)[at % probes.inputs];
     if (probes.values && levels.count > 0)
         bf_place_probes(&prober, BF_BETWEEN_LEVELS, &probes, levels);
+    if (probes.values)
+        place_in_box(&prober, &probes, levels.first + levels.count);
     return probes;
 }
 

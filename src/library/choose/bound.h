@@ -24,7 +24,8 @@ bool bf_check_bound(const bf_fit *fit);
  * inverse square of the error that it is allowed. */
 bf_samples bf_weigh_by_bound(const bf_fit *fit, const bf_samples *lessons);
 
-/* Points between the levels of a grid, and between neighbours where a rough model errs most. */
+/* Points between the levels of a grid, between neighbours where a rough model errs most and, if
+ * the rows are few, out to the corners. */
 bf_samples bf_points_between_rows(const bf_fit *fit, const bendfit_model *rough);
 
 /* How far two models are from their mean, as the bound measures it. */

@@ -104,8 +104,10 @@ static bool is_better(const bf_guard *guard, const bf_finalist *f, const bf_fina
                       const bf_predictions *baseline)
 {
     const bf_fit *fit = guard->folds->fit;
+    /* A named committee is scored by its single members, which understates it. */
+    bool handicapped = guard->rival->eligible || (guard->rival->exact && guard->folds->members > 1);
     bf_comparison c = bf_compare(fit, &f->held_out, best->model ? &best->held_out : baseline,
-                                 best->model && guard->rival->eligible ? KERNEL_HANDICAP : 1);
+                                 best->model && handicapped ? KERNEL_HANDICAP : 1);
     if (best->model)
         return c.own + f->swing < c.other + best->swing;
     return c.own + f->swing +

@@ -180,6 +180,21 @@ void bf_take_logarithms(const bf_fit *fit, const bool *chosen)
     }
 }
 
+static bool slopes_vary(const bf_samples *samples)
+{
+    int64_t width = samples->slopes ? samples->outputs * samples->inputs : 0;
+    for (int64_t j = 0; j < width; j++) {
+        double low = INFINITY, high = -INFINITY;
+        for (int64_t i = 0; i < samples->rows; i++) {
+            low = fmin(low, bf_slopes(samples, i, 0)[j]);
+            high = fmax(high, bf_slopes(samples, i, 0)[j]);
+        }
+        if (high - low > LEAST_SLOPE_CHANGE * fabs(high))
+            return true;
+    }
+    return false;
+}
+
 /* Whether a plane goes through many more points than it has parameters. */
 static bool on_a_plane(const survey *s)
 {
@@ -208,8 +223,11 @@ bf_look bf_take_a_look(const bf_fit *fit)
     s.task =
         (bf_tuning_task){&s.points, s.logarithms, .ridge = automatic ? NAN : bf_named_ridge(fit)};
     bf_look look = {.noises = bf_doubles(fit->pool, samples->outputs)};
-    if (!bf_ok(fit->job->error) ||
-        (automatic && bf_may_choose(options, BF_LINEAR) && on_a_plane(&s)))
+    bool flat =
+        bf_ok(fit->job->error) && automatic && bf_may_choose(options, BF_LINEAR) && on_a_plane(&s);
+    look.only_slopes_bend =
+        (flat || s.points.rows.count < FEW_ROWS_FOR_SLOPES) && slopes_vary(samples);
+    if (!bf_ok(fit->job->error) || (flat && !look.only_slopes_bend))
         return (bf_look){0};
     look.tuning = tune(&s);
     if (!bf_is_set(options, BF_OPT_LOG) && s.points.centred && !fit->start && going(&s)) {

@@ -5,8 +5,9 @@
 #include "train/tuning.h"
 
 typedef struct bf_look {
-    bf_tuning tuning; /* has no vector if no kernel model will be wanted */
-    double *noises;   /* each target's, over its deviation */
+    bf_tuning tuning;      /* has no vector if no kernel model will be wanted */
+    double *noises;        /* each target's, over its deviation */
+    bool only_slopes_bend; /* derivatives show a curve that held-out values could not confirm */
 } bf_look;
 
 /* Changes the fit's columns and samples, if it takes logarithms. */

@@ -58,12 +58,18 @@ static const double FLOOR_PART = 0.1;
 /* Noise below this part of the deviation may be only what a better tuning would explain. */
 static const double NOISE_THAT_MAY_VANISH = 0.1;
 
+/* Derivatives that change by this part show a curve, and fewer rows than this cannot test it. */
+static const double LEAST_SLOPE_CHANGE = 1e-3;
+enum { FEW_ROWS_FOR_SLOPES = 6 };
+
 /* Targets are fitted apart if their noise differs by this factor; below the second there is none.
  */
 static const double NOISE_RATIO = 10, NO_NOISE = 1e-4;
-/* Many targets that share components gain more from one fit, and differ more in what a look can
- * explain. */
+/* The same for many targets that share components. They gain more from one fit, and one tuning
+ * suits them less, which looks like noise. */
 static const double NO_NOISE_IN_MANY = 0.01;
+/* A target is alone if it makes up this part of a component. */
+static const double LONE_PART = 0.8;
 enum { MOST_KINDS = 3 };
 
 /* ---- The rival ---- */
@@ -279,12 +285,17 @@ enum {
     NEIGHBOUR_WORK = 200000000, /* in finding those rows' neighbours */
     PROBES_PER_ROW = 8,
     BOUND_LEVEL_PROBES = 2048,
+    BOX_PROBES = 4096,
+    LEAST_BOUND_ROWS = 2, /* held out */
+    AMPLE_BOUND_ROWS = 100,
     FEW_DISCORDS = 20, /* at 1 probe in so many, the witnesses may differ by more than the bound */
     ALL_DEPTHS_SIZE = 100, /* parameters */
 };
 static const double BOUND_BUDGET = 1.5e12;
 /* Factors: from one size to the next on the way up, and between the ends of the bisection. */
 static const double BOUND_RISE = 1.5, SIZE_PRECISION = 1.1;
+/* A probe in the box may lie this many times as far from the rows as they do from each other. */
+static const double BOX_REACH = 1.5;
 /* The part of the bound that a witness should keep. */
 static const double WITNESS_EXCESS = 0.1;
 /* Above ALL_DEPTHS_SIZE, a depth drops out once its worst error is this many times the best. */

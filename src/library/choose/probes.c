@@ -20,6 +20,17 @@ static bf_input_kind kind_of(const bendfit_column *column, double *values, int64
     return empty > EMPTY_PART * side && 2 * levels <= count ? BF_FEW_LEVELS : BF_CONTINUOUS;
 }
 
+/* An input with a derivative is no code, whatever its values. */
+static bool has_slopes(const bf_samples *samples, int64_t input)
+{
+    for (int64_t at = input;
+         samples->slopes && at < samples->rows * samples->outputs * samples->inputs;
+         at += samples->inputs)
+        if (!isnan(samples->slopes[at]))
+            return true;
+    return false;
+}
+
 bf_prober bf_new_prober(const bf_fit *fit, const bf_points *points)
 {
     const bf_rows *rows = &points->rows;
@@ -31,6 +42,8 @@ bf_prober bf_new_prober(const bf_fit *fit, const bf_points *points)
         for (int64_t i = 0; i < rows->count; i++)
             values[i] = bf_row(rows, i)[j];
         p.kinds[j] = kind_of(&fit->model->columns.each[j], values, rows->count);
+        if (p.kinds[j] == BF_INDICATOR && has_slopes(&fit->samples, j))
+            p.kinds[j] = BF_FEW_LEVELS;
         p.with_levels += p.kinds[j] == BF_FEW_LEVELS;
     }
     return p;

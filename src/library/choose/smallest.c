@@ -9,6 +9,7 @@
 #include "choose/trials.h"
 #include "model/network_family.h"
 #include "train/blend.h"
+#include "train/calibrate.h"
 
 static int64_t rough_size(const bf_samples *samples)
 {
@@ -124,18 +125,22 @@ static bool refuse(const bf_trials *trials, const bf_pair *best)
                                          : "the rows seem too few or too noisy for less");
 }
 
-/* The better witness stands for both, if the other is far from the bound. */
+/* The better witness stands for both, if the other was badly trained. */
 static bool hear_witnesses(bf_trials *trials, const bf_pair *best, const bf_samples *points)
 {
     const bf_fit *fit = trials->fit;
     const bf_member *second = &best->members[best->other_excess < NEAR_BOUND];
     bf_discord discord = bf_label_points(fit, points, best->members->model, second->model);
+    /* Two networks share much of their error, and few held-out rows would not show it. */
+    double held_out = trials->split.held_out.total;
+    double margin = held_out < AMPLE_BOUND_ROWS ? bf_held_out_margin(held_out) : 1;
+    discord = (bf_discord){margin * discord.worst, margin * discord.common};
     fit->model->report.between_rows_error = discord.worst > trials->bound ? discord.worst : NAN;
     const char *common = in_unit(fit, discord.common);
     if (common && discord.common > trials->bound)
         bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
                 "the rows lie too far apart for max-error %s: networks that keep it at every row "
-                "are often %s from their mean between them",
+                "may often be off by %s between them",
                 fit->options->texts[BF_OPT_MAX_ERROR], common);
     return bf_ok(fit->job->error) && bf_add_lessons(trials, points);
 }
@@ -166,7 +171,11 @@ static bool adopt(const bf_trials *trials, const bf_member *best)
         bf_print(&fit->model->pool, "the smallest that keeps the bound, of %lld networks",
                  (long long)trials->starts);
     report->validation = "these held-out rows also guided the choice";
-    return bf_report_held_out(fit, &(bf_predictions){rows, best->predictions});
+    if (bf_report_held_out(fit, &(bf_predictions){rows, best->predictions}))
+        for (bf_band *band = fit->model->bands; band < fit->model->bands + fit->model->band_count;
+             band++)
+            bf_raise_scores(&fit->model->pool, band, bf_typical_score(band), rows.total);
+    return bf_ok(fit->job->error);
 }
 
 bool bf_fit_within_bound(bf_fit *fit)

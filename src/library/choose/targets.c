@@ -12,6 +12,20 @@ typedef struct kind {
     bendfit_model *model;
 } kind;
 
+/* A target that needs a component to itself is unlike the rest. Their tuning takes it for noise,
+ * and among them it would count for too little, so it goes with the quietest. */
+static void mark_lone_targets(const bf_samples *samples, double *noises)
+{
+    const bf_components *components = samples->components;
+    int64_t count = components ? components->samples.outputs : samples->outputs;
+    for (int64_t k = 0; 2 * count < samples->outputs && k < samples->outputs; k++) {
+        double own = 0;
+        for (int64_t c = 0; c < count; c++)
+            own += pow(components->mixing[c * samples->outputs + k], 2);
+        noises[k] = own * (double)count > LONE_PART * (double)samples->outputs ? 0 : noises[k];
+    }
+}
+
 /* Quietest first. A new kind begins where the noise is NOISE_RATIO times that of the last one's
  * first. */
 static int sort_targets(const bf_fit *fit, const double *noises, kind *kinds)
@@ -156,9 +170,10 @@ bool bf_choose_by_noise(const bf_folds *folds, const bf_look *look)
 {
     const bf_fit *fit = folds->fit;
     kind kinds[MOST_KINDS];
-    int count = look->tuning.vector && !folds->members && !bf_stopped(fit->job)
-                    ? sort_targets(fit, look->noises, kinds)
-                    : 1;
+    if (!look->tuning.vector || folds->members || bf_stopped(fit->job))
+        return false;
+    mark_lone_targets(&fit->samples, look->noises);
+    int count = sort_targets(fit, look->noises, kinds);
     if (count < 2)
         return false;
     for (int i = 0; i < count; i++)

@@ -10,7 +10,7 @@ bool bf_begin_trials(const bf_fit *fit, bf_trials *trials)
     bf_fit placed = *fit;
     placed.places.samples = &fit->samples;
     bf_folds folds = bf_make_folds(&placed);
-    if (folds.count == 0)
+    if (folds.count == 0 || folds.splits->held_out.count < LEAST_BOUND_ROWS)
         return bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
                        "option \"max-error\" needs rows to hold out, and there are too few");
     trials->split = bf_split_at(fit->job, fit->pool, &placed.places, folds.places[0],
@@ -70,10 +70,11 @@ static double worst_on(const bf_trials *trials, const bf_member *member, const b
 
 static bf_pair judge(const bf_trials *trials, const bf_member *members)
 {
-    double excesses[2], worst[2];
+    double excesses[2], worst[2], trained[2];
     for (int i = 0; i < 2; i++) {
         double training = worst_on(trials, &members[i], &trials->split.train),
                held_out = worst_on(trials, &members[i], &trials->split.held_out);
+        trained[i] = training / trials->bound;
         worst[i] = fmax(training, held_out);
         excesses[i] = fmax(BOUND_MARGIN * training,
                            bf_held_out_margin(trials->split.held_out.total) * held_out) /
@@ -81,7 +82,7 @@ static bf_pair judge(const bf_trials *trials, const bf_member *members)
     }
     int first = excesses[1] < excesses[0];
     return (bf_pair){
-        {members[first], members[!first]}, excesses[first], excesses[!first], worst[first]};
+        {members[first], members[!first]}, excesses[first], trained[!first], worst[first]};
 }
 
 /* From their starts, or on from where they are. */
@@ -110,7 +111,8 @@ static int list_pairs(bf_trials *trials, int64_t size, bf_pair *pairs)
     for (int depth = MOST_BOUND_DEPTH; depth > 0; depth--) {
         bf_recipe recipe = recipe_of(trials, depth, size);
         bool wanted = !bf_is_set(trials->fit->options, BF_OPT_HIDDEN) &&
-                      recipe.hidden.units[0] > 1 && !(trials->depths_out >> depth & 1);
+                      recipe.hidden.units[0] > 1 && (depth == 1 || !trials->samples.slopes) &&
+                      !(trials->depths_out >> depth & 1);
         if (!wanted && (depth > 1 || count > 0))
             continue;
         pairs[count++] = bf_no_pair();

@@ -17,8 +17,9 @@ typedef struct bf_trials {
  * bound; up to 1 the bound is kept. */
 typedef struct bf_pair {
     bf_member members[2];
-    double excess, other_excess;
-    double worst; /* of the first, on all rows */
+    double excess;
+    double other_excess; /* of the second, on the training rows alone and without a margin */
+    double worst;        /* of the first, on all rows */
 } bf_pair;
 
 static inline bf_pair bf_no_pair(void)

@@ -125,7 +125,7 @@ static bool parse_bound(const option *row, const char *text, bf_options *options
         !bf_parse_number(digits, number))
         return false;
     *number /= options->relative ? 100 : 1;
-    return *number > 0 && isfinite(*number);
+    return *number >= 1e-150 && isfinite(*number);
 }
 
 static bool parse_columns(const option *row, const char *text, bf_options *options, double *number)
@@ -190,8 +190,10 @@ static bool refuse_value(bf_error *error, bf_option_id id, const char *text)
     bendfit_option described;
     bf_describe_option(id, &described);
     if (row->high == 0)
-        return bf_fail(error, BENDFIT_ERROR_OPTION, "option \"%s\" takes %s, not \"%.64s\"",
-                       row->name, described.values, text);
+        return bf_fail(
+            error, BENDFIT_ERROR_OPTION, "option \"%s\" takes %s, not \"%.64s\"", row->name,
+            row->parse == parse_bound ? "a number above 0, which may end in %" : described.values,
+            text);
     return bf_fail(error, BENDFIT_ERROR_OPTION,
                    "option \"%s\" takes %sa %snumber from %g to %g, not \"%.64s\"", row->name,
                    row->parse == parse_batch ? "\"full\" or " : "",

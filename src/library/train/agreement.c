@@ -17,10 +17,12 @@ enum {
     LEAST_FREEDOM = 4
 };
 
-/* A roughness is the size of a term's change from end to end, over that of the term. A right
- * column's factor, and its inverse, are at least the first number less the second times that.
- * Above the third, the rows lie too far apart to tell. */
-static const double LEAST_FACTOR = 0.9, ROUGH_TOLERANCE = 0.85, MOST_ROUGHNESS = 1.2;
+/* A column's roughness is the size of its terms' changes from end to end, over that of the terms.
+ * If it is right, its factor and the inverse are at least LEAST_FACTOR - ROUGH_TOLERANCE roughness.
+ */
+static const double LEAST_FACTOR = 0.9, ROUGH_TOLERANCE = 0.85;
+/* Above this, the rows lie too far apart to tell. */
+static const double MOST_ROUGHNESS = 1.2;
 
 /* An unknown slope's effect leaks into the other terms, by up to this times what is left of it. */
 static const double BLANK_BIAS = 2;

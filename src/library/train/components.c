@@ -17,8 +17,9 @@ enum {
     NEIGHBOUR_WORK = 50000000, /* in finding more pairs than that */
 };
 static const double ROUNDING = 1e-27; /* of the sum of squares */
-/* Noise's largest variance over its middle one, and its likeness in standard errors. */
-static const double FLAT = 8, CHANCE = 2;
+static const double FLAT = 8;         /* noise's largest variance over its middle one */
+/* The most likeness that noise has, in standard errors: of many components, and of one target. */
+static const double CHANCE = 2, LONE_CHANCE = 6;
 /* What lies past the most components may be this part of the difference between neighbours. */
 static const double MOST_LOST = 1e-3;
 
@@ -27,6 +28,7 @@ typedef struct spectrum {
     int64_t count;
     double *vectors, *scores; /* count x targets, and count x rows */
     double *variances;        /* of each score */
+    int64_t pairs, *nearest;  /* for each of the first rows, its neighbour */
     double total, beyond;     /* the variances of all the targets, and of what no score holds */
 } spectrum;
 
@@ -59,40 +61,81 @@ static bool decompose(bf_pool *pool, bf_random random, spectrum *s)
     return true;
 }
 
-/* Writes each score's mean product with its neighbour's. Returns the number of pairs. */
-static int64_t compare_neighbours(const spectrum *s, double *likeness)
+static bool find_pairs(bf_pool *pool, spectrum *s)
 {
     int64_t n = s->rows.count;
-    int64_t pairs = bf_min(n, bf_max(LEAST_PAIRS, NEIGHBOUR_WORK / (n * s->rows.samples->inputs)));
-    for (int64_t i = 0; i < pairs; i++) {
-        int64_t other = bf_find_neighbours(&s->rows, bf_row(&s->rows, i), 1).places[0];
-        for (int64_t c = 0; c < s->count; c++)
-            likeness[c] += s->scores[c * n + i] * s->scores[c * n + other] / (double)pairs;
-    }
-    return pairs;
+    s->pairs = bf_min(n, bf_max(LEAST_PAIRS, NEIGHBOUR_WORK / (n * s->rows.samples->inputs)));
+    s->nearest = bf_allocate(pool, s->pairs, sizeof *s->nearest);
+    for (int64_t i = 0; s->nearest && i < s->pairs; i++)
+        s->nearest[i] = bf_find_neighbours(&s->rows, bf_row(&s->rows, i), 1).places[0];
+    return s->nearest != NULL;
 }
 
-/* 0 if too much lies past them all. */
+/* The mean product of neighbours' values, which are given for each row. */
+static double likeness(const spectrum *s, const double *values)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < s->pairs; i++)
+        sum += values[i] * values[s->nearest[i]];
+    return sum / (double)s->pairs;
+}
+
+/* Adds the direction of one target, less what the first `count` vectors hold of it, if what they
+ * leave of that target is no noise. */
+static bool add_lone_target(const spectrum *s, int64_t count, int64_t target, double *rest)
+{
+    int64_t n = s->rows.count, m = s->rows.samples->outputs;
+    for (int64_t i = 0; i < n; i++)
+        rest[i] = bf_targets(s->rows.samples, bf_row(&s->rows, i))[target];
+    for (int64_t c = 0; c < count; c++)
+        for (int64_t i = 0; i < n; i++)
+            rest[i] -= s->vectors[c * m + target] * s->scores[c * n + i];
+    if (!(likeness(s, rest) >
+          LONE_CHANCE * bf_dot(rest, rest, n) / (double)n / sqrt((double)s->pairs)))
+        return false;
+    double *vector = s->vectors + count * m;
+    for (int64_t k = 0; k < m; k++) {
+        vector[k] = k == target;
+        for (int64_t c = 0; c < count; c++)
+            vector[k] -= s->vectors[c * m + target] * s->vectors[c * m + k];
+    }
+    double length = sqrt(bf_dot(vector, vector, m));
+    for (int64_t k = 0; k < m; k++)
+        vector[k] /= length;
+    for (int64_t i = 0; i < n; i++)
+        s->scores[count * n + i] = rest[i] / length;
+    return true;
+}
+
+/* A target that is unlike the others can be smaller than all their noise together. */
+static int64_t add_lone_targets(bf_pool *pool, const spectrum *s, int64_t count)
+{
+    double *rest = bf_doubles(pool, s->rows.count);
+    for (int64_t k = 0; rest && k < s->rows.samples->outputs && count < s->count; k++)
+        count += add_lone_target(s, count, k, rest);
+    return count;
+}
+
+/* How many components to keep; 0 if the most that there may be would lose too much. */
 static int64_t count_needed(bf_pool *pool, const spectrum *s)
 {
-    int64_t needed = s->count;
-    double lost = s->beyond, *likeness = bf_doubles(pool, s->count);
-    while (needed > 1 && (lost += s->variances[needed - 1]) <= ROUNDING * s->total)
-        needed--;
-    if (!likeness)
-        return 0;
-    double pairs = (double)compare_neighbours(s, likeness), alike = 0, squares = 0;
-    double unlike = s->total;
+    int64_t exact = s->count;
+    double lost = s->beyond;
+    while (exact > 1 && (lost += s->variances[exact - 1]) <= ROUNDING * s->total)
+        exact--;
+    int64_t needed = exact;
+    double alike = 0, squares = 0;
     for (int64_t c = s->count - 1; c >= 0; c--) {
-        alike += likeness[c];
-        unlike -= likeness[c];
+        alike += likeness(s, s->scores + c * s->rows.count);
         squares += s->variances[c] * s->variances[c];
-        if (pairs >= LEAST_PAIRS && c > 0 && c < needed && 2 * c <= s->count &&
+        if (s->pairs >= LEAST_PAIRS && c > 0 && c < needed && 2 * c <= s->count &&
             s->variances[c] <= FLAT * s->variances[(c + s->count) / 2] &&
-            alike <= CHANCE * sqrt(2 * squares / pairs))
+            alike <= CHANCE * sqrt(2 * squares / (double)s->pairs))
             needed = c;
     }
-    return needed < s->count || s->beyond <= MOST_LOST * unlike ? needed : 0;
+    if (needed < exact)
+        needed = add_lone_targets(pool, s, needed);
+    return needed < s->count || s->beyond <= MOST_LOST * (s->total - alike) ? needed : 0;
 }
 
 static void add_components(bf_pool *pool, double *mixing, int64_t count, bf_samples *samples)
@@ -125,7 +168,8 @@ bool bf_find_components(bf_fit *fit)
     s.scores = bf_doubles(&pool, s.count * s.rows.count);
     s.variances = bf_doubles(&pool, s.count);
     bf_random random = bf_random_stream(bf_seed(fit->options), BF_FOR_COMPONENTS, 0, 0);
-    int64_t count = decompose(&pool, random, &s) ? count_needed(&pool, &s) : 0;
+    int64_t count =
+        decompose(&pool, random, &s) && find_pairs(&pool, &s) ? count_needed(&pool, &s) : 0;
     for (int64_t at = 0; at < count * m; at++)
         s.vectors[at] *= sqrt((double)m / (double)count);
     if (count > 0)

@@ -29,7 +29,8 @@ bool bf_refuse_derivative(const bf_fit *fit, int64_t column, bool all, const cha
     return name && meaning && evidence &&
            bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
                    "the derivatives in column \"%s\" (taken as %s)%s contradict the values: %s. "
-                   "Check the columns' order, signs and units",
+                   "Check the columns' order, signs and units. If they are right but noisy, or "
+                   "follow a ripple that the rows are too far apart for, leave them blank",
                    name, meaning, all ? " and those after it" : "", evidence);
 }
 
@@ -73,6 +74,20 @@ bool bf_check_derivatives(const bf_fit *fit)
                                (long long)i + 1, name_of(fit, j), bf_at(values, i, j));
     fit->model->report.derivatives = 0;
     return bf_ok(fit->job->error);
+}
+
+double bf_largest_rise(const bf_fit *fit, int64_t target)
+{
+    const bf_samples *samples = &fit->samples;
+    const bendfit_column *inputs = fit->model->columns.each,
+                         *own = inputs + samples->inputs + target;
+    double largest = 0;
+    for (int64_t i = 0; fit->derivatives && i < samples->rows; i++)
+        for (int64_t j = 0; j < samples->inputs; j++)
+            largest = fmax(largest, fabs(bf_at(&fit->derivatives->values, bf_origin(samples, i),
+                                               target * samples->inputs + j)) *
+                                        (inputs[j].high - inputs[j].low));
+    return fmin(BF_LARGEST, own->logarithm ? largest / own->high : largest);
 }
 
 double bf_unit_at(const bf_fit *fit, int64_t row, int64_t column)
@@ -124,6 +139,20 @@ static void forget_wild_rows(const bf_fit *fit)
     fit->model->report.wild_derivative_rows = count ? (double)count : NAN;
 }
 
+/* A column of zeros is often a slip. It would make a kernel model sure that its input is idle, so
+ * the values alone decide that. */
+static void forget_zero_columns(const bf_samples *samples)
+{
+    int64_t width = samples->outputs * samples->inputs, count = samples->rows * width;
+    for (int64_t j = 0; j < width; j++) {
+        bool zeros = true;
+        for (int64_t at = j; at < count && zeros; at += width)
+            zeros = !(fabs(samples->slopes[at]) > 0);
+        for (int64_t at = j; at < count && zeros; at += width)
+            samples->slopes[at] = NAN;
+    }
+}
+
 bool bf_read_slopes(bf_fit *fit)
 {
     bf_samples *samples = &fit->samples;
@@ -135,6 +164,7 @@ bool bf_read_slopes(bf_fit *fit)
     for (int64_t i = 0; i < samples->rows; i++)
         convert_row(fit, i);
     forget_wild_rows(fit);
+    forget_zero_columns(samples);
     double squares = 0;
     for (const double *slope = samples->slopes; slope < samples->slopes + count; slope++) {
         known += !isnan(*slope);

@@ -8,6 +8,7 @@
 #include "train/resume.h"
 #include "train/wild.h"
 
+#include <float.h>
 #include <limits.h>
 
 static void record_options(bendfit_model *model, const bf_options *options)
@@ -51,6 +52,20 @@ static bool hold_out(bf_fit *fit)
                    (long long)total);
 }
 
+/* A target that is constant in the training rows may still vary in the others, or between the rows
+ * by its derivatives. With a scale of 0, no error could show that. */
+static void scale_flat_targets(const bf_fit *fit)
+{
+    for (int64_t k = 0; k < fit->model->outputs; k++) {
+        bendfit_column *target = &fit->model->link.targets[k];
+        double range = bf_logged(target, target->high) - bf_logged(target, target->low);
+        if (target->scale == 0)
+            target->scale = range > 64 * DBL_EPSILON * fmax(target->logarithm, fabs(target->shift))
+                                ? range / 2
+                                : bf_largest_rise(fit, k);
+    }
+}
+
 bool bf_scale_fit(bf_fit *fit)
 {
     const bf_options *options = fit->options;
@@ -66,6 +81,8 @@ bool bf_scale_fit(bf_fit *fit)
         bf_learn_scaling(fit->job, &fit->split.train, inputs, targets, model->columns.each);
     if (fit->start || fit->all.total != fit->split.train.total)
         bf_widen_ranges(fit->job, &fit->all, model->columns.each);
+    if (!fit->start)
+        scale_flat_targets(fit);
     bf_seal_columns(&model->columns);
     return bf_scale_samples(fit->job, model->columns.each, &fit->samples) && bf_read_slopes(fit) &&
            bf_check_agreement(fit);

@@ -6,6 +6,11 @@
 /* A tuning takes slopes up to so many conditions in all, or so many slopes if that is more. */
 enum { TUNED_CONDITIONS = 576, LEAST_TUNED_SLOPES = 192 };
 
+/* Fewer rows cannot tell noise in the slopes from a curve between them, so the slopes are trusted.
+ */
+enum { ROWS_TO_DOUBT = 10 };
+static const double TRUSTED_SLOPE_RIDGE = 1e-6;
+
 /* The priors' deviations: of a bend, of a log length about the mean of all, and of that mean about
  * the log of half the box's diagonal. The first two narrow if there are few rows for each input. */
 static const double BEND_PRIOR = 2, LENGTH_PRIOR = 2, MEAN_LENGTH_PRIOR = 1.5;
@@ -46,7 +51,10 @@ static double priors(const bf_likelihood *self, const double *theta, double *gra
     }
     for (int64_t at = bf_slope_ridge_at(inputs, 0);
          at < bf_tuned_count(self->task->points->rows.samples); at++)
-        cost += add_bounds(theta[at], -INFINITY, log(BF_MOST_RIDGE), &gradient[at]);
+        cost += add_bounds(
+            theta[at], -INFINITY,
+            log(self->centres.count < ROWS_TO_DOUBT ? TRUSTED_SLOPE_RIDGE : BF_MOST_RIDGE),
+            &gradient[at]);
     return cost +
            add_bounds(theta[BF_RIDGE_AT], -INFINITY, log(self->most_ridge), &gradient[BF_RIDGE_AT]);
 }

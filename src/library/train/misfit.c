@@ -2,14 +2,17 @@
  * was misled by one loses the race. So a model that predicts well shows such a column up. */
 #include "train/agreement.h"
 
+#include "base/matrix.h"
 #include "train/derivatives.h"
 
 enum { MOST_ROWS = 256, LEAST_ROWS = 8 };
 
-/* A slope misfits if it is off by the first part of its size. In deviations of the target for one
- * of the input, it must also be off by the second number, and by the third times the held-out
- * error; a model can ripple faster than that only among dense rows. */
-static const double RELATIVE_MISFIT = 0.3, LEAST_MISFIT = 1e-3, RIPPLE = 30;
+/* To misfit, a slope must be off by this part of its size, */
+static const double RELATIVE_MISFIT = 0.15;
+/* and by this many deviations of the target for one of the input, */
+static const double LEAST_MISFIT = 1e-3;
+/* plus this many times the held-out error. A model can ripple faster only among dense rows. */
+static const double RIPPLE = 30;
 
 typedef struct votes {
     int64_t known, misfits;
@@ -39,11 +42,19 @@ static void set_thresholds(const bf_fit *fit, votes *each)
     }
 }
 
+/* The samples have forgotten any column of zeros. */
+static double given_slope(const bf_fit *fit, int64_t row, int64_t column)
+{
+    if (bf_at(&fit->derivatives->values, bf_origin(&fit->samples, row), column) == 0)
+        return 0;
+    return fit->samples.slopes ? bf_slopes(&fit->samples, row, 0)[column] : NAN;
+}
+
 bool bf_check_misfit(const bf_fit *fit)
 {
     const bf_samples *samples = &fit->samples;
     const bf_core *core = &fit->model->core;
-    if (!samples->slopes || !fit->model->target_errors)
+    if (!fit->derivatives || !fit->model->target_errors)
         return true;
     bf_local_pool pool = {.error = fit->job->error};
     int64_t width = samples->outputs * samples->inputs, rows = bf_min(samples->rows, MOST_ROWS);
@@ -59,14 +70,15 @@ bool bf_check_misfit(const bf_fit *fit)
         return false;
     set_thresholds(fit, each);
     for (int64_t i = 0; i < rows; i++) {
-        const double *given = bf_slopes(samples, i * samples->rows / rows, 0);
-        query.x = bf_cell(samples, i * samples->rows / rows, 0);
+        int64_t row = i * samples->rows / rows;
+        query.x = bf_cell(samples, row, 0);
         core->family->evaluate(&query);
         for (int64_t at = 0; at < width; at++) {
-            double own = query.jacobian[at], misfit = fabs(own - given[at]);
-            each[at].known += !isnan(given[at]);
-            each[at].misfits += misfit > each[at].least &&
-                                misfit > RELATIVE_MISFIT * fmax(fabs(own), fabs(given[at]));
+            double given = given_slope(fit, row, at), own = query.jacobian[at],
+                   misfit = fabs(own - given);
+            each[at].known += !isnan(given);
+            each[at].misfits +=
+                misfit > each[at].least && misfit > RELATIVE_MISFIT * fmax(fabs(own), fabs(given));
         }
     }
     for (int64_t at = 0; at < width; at++)

@@ -113,6 +113,7 @@ bool bf_check_order(const bf_fit *fit, const bf_row_pair *pairs, int64_t count, 
         !(sum_after(&s, 0, 0) < fmin(part * given, MOST_LEFT * rises)))
         return true;
     return bf_refuse_derivative(fit, target * inputs + s.order[first], false,
-                                bf_print(&pool, "they fit far better as those by \"%s\"",
+                                bf_print(&pool, "they fit far better as d%s/d%s",
+                                         fit->model->link.targets[target].name,
                                          fit->model->columns.each[first].name));
 }

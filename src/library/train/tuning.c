@@ -18,12 +18,15 @@ static const double BEND_GAIN = 2, MOST_BEND_GAIN = 10;
 
 /* The start without noise is held below this ridge. Its cost may be this much above the other's. */
 static const double EXACT_RIDGE = 1e-7, EXACT_COST = 4;
+static const double DOUBTED_SLOPE_RIDGE = 1e-3;
 static const double LITTLE_NOISE = 0.01;
+
+enum { NOISY_START, EXACT_START, VALUES_START, STARTS };
 
 typedef struct run {
     const bf_tuning_task *task;
     const bf_tuning *earlier;
-    bf_tuning results[2];
+    bf_tuning results[STARTS];
 } run;
 
 static double cost_at(bf_likelihood *self, const double *vector)
@@ -101,6 +104,24 @@ static double descend_twice(bf_likelihood *self, bf_pool *pool, double *vector)
     return price;
 }
 
+/* From what suits the values alone, with the slopes mostly noise. So a column of slopes that is
+ * wrong stays noise, and does not make the values seem so. */
+static double descend_from_values(bf_likelihood *self, bf_pool *pool, double *vector)
+{
+    bf_tuning_task task = *self->task;
+    task.values_only = true;
+    bf_likelihood values;
+    if (!bf_likelihood_new(self->objective.job, pool, &task, TUNED_TARGETS, &values))
+        return 0;
+    values.most_ridge = EXACT_RIDGE;
+    scan(&values, true, vector);
+    double price = descend_twice(&values, pool, vector);
+    for (int64_t j = 0; j < self->centres.inputs; j++)
+        vector[bf_slope_ridge_at(self->centres.inputs, j)] = log(DOUBTED_SLOPE_RIDGE);
+    descend(self, pool, EVALUATIONS, vector);
+    return price;
+}
+
 static void tune_one(const bf_job *job, void *argument, int64_t index)
 {
     run *r = argument;
@@ -109,7 +130,7 @@ static void tune_one(const bf_job *job, void *argument, int64_t index)
     bf_likelihood self;
     if (!bf_likelihood_new(job, &pool, r->task, TUNED_TARGETS, &self))
         return;
-    self.most_ridge = index == 1 ? EXACT_RIDGE : BF_MOST_RIDGE;
+    self.most_ridge = index != NOISY_START ? EXACT_RIDGE : BF_MOST_RIDGE;
     double price = 0;
     if (r->earlier) {
         bf_copy(result->vector, r->earlier->vector, self.objective.size);
@@ -117,8 +138,10 @@ static void tune_one(const bf_job *job, void *argument, int64_t index)
          */
         result->vector[BF_RIDGE_AT] = fmax(result->vector[BF_RIDGE_AT], log(1e-12));
         descend(&self, &pool, LATER_EVALUATIONS, result->vector);
+    } else if (index == VALUES_START) {
+        price = descend_from_values(&self, &pool, result->vector);
     } else {
-        scan(&self, index == 1, result->vector);
+        scan(&self, index == EXACT_START, result->vector);
         price = descend_twice(&self, &pool, result->vector);
     }
     result->cost = cost_at(&self, result->vector) + price;
@@ -133,14 +156,18 @@ bf_tuning bf_tune(const bf_job *job, bf_pool *pool, const bf_tuning_task *task,
                   const bf_tuning *earlier)
 {
     int64_t size = bf_padded(bf_tuned_count(task->points->rows.samples));
-    run r = {
-        task,
-        earlier,
-        {{.vector = bf_doubles(pool, size)}, {.vector = bf_doubles(pool, size), .cost = INFINITY}}};
-    bf_job_each(job, earlier || !isnan(task->ridge) ? 1 : 2, tune_one, &r);
+    run r = {.task = task, .earlier = earlier};
+    for (int start = 0; start < STARTS; start++)
+        r.results[start] = (bf_tuning){.vector = bf_doubles(pool, size), .cost = INFINITY};
+    bf_job_each(job,
+                earlier || !isnan(task->ridge)       ? 1
+                : task->points->rows.samples->slopes ? STARTS
+                                                     : VALUES_START,
+                tune_one, &r);
     if (!bf_ok(job->error))
         return (bf_tuning){0};
-    const bf_tuning *noisy = &r.results[0], *exact = &r.results[1];
+    const bf_tuning *noisy = &r.results[NOISY_START], *exact = &r.results[EXACT_START];
+    exact = r.results[VALUES_START].cost < exact->cost ? &r.results[VALUES_START] : exact;
     bf_tuning best = exact->cost < noisy->cost ? *exact : *noisy;
     best.exact = best.noise < LITTLE_NOISE ||
                  (exact->cost < noisy->cost + EXACT_COST && exact->noise < LITTLE_NOISE) ||

@@ -1,7 +1,7 @@
 /* The sentences of the short report on a model. */
 #include "cli/commands.h"
 
-enum { NAMES_WIDTH = 50, LINE_WIDTH = 100, MOST_TERMS = 20, MOST_EQUATIONS = 2 };
+enum { NAMES_WIDTH = 50, LINE_WIDTH = 100, MOST_TERMS = 20, MOST_EQUATIONS = 2, FEW_HELD_OUT = 50 };
 
 bool was_stopped(const bendfit_model *model)
 {
@@ -62,7 +62,7 @@ static void say_allowance(const arguments *args, const bendfit_model *model)
         plain_number(sqrt(fmax(0, bendfit_report_number(model, "validation_mse") - added)), 4);
     bool lone = bendfit_model_shape(model).outputs == 1;
     if (added > 0)
-        say(args, "The held-out error allows for points between the grid's levels%s%s.",
+        say(args, "The held-out error allows for points between an input's levels%s%s.",
             lone ? "; on the levels it is " : "", lone ? rest : "");
 }
 
@@ -88,6 +88,7 @@ static void say_worst_error(const arguments *args, const bendfit_model *model)
     const char *bound = json_string_value(json_object_get(options, "max-error"));
     double work = bendfit_report_number(model, "multiply_adds"),
            between = bendfit_report_number(model, "between_rows_error");
+    double rows = bendfit_report_number(model, "validation_rows");
     if (!bound || isnan(work))
         return;
     const char *unit = strchr(bound, '%') ? "%" : "";
@@ -97,8 +98,12 @@ static void say_worst_error(const arguments *args, const bendfit_model *model)
                                                                  : "worst_validation_error"),
                      2);
     g_autofree char *open = plain_number(factor * between, 2);
-    say(args, "The worst held-out error is %s%s, within %s. A call takes %.0f multiply-adds.",
-        worst, unit, bound, work);
+    say(args,
+        "The worst error on %.0f held-out rows is %s%s, within %s. A call takes %.0f "
+        "multiply-adds.",
+        rows, worst, unit, bound, work);
+    if (rows < FEW_HELD_OUT)
+        say(args, "So few rows can miss a corner where it is far larger; check with --test.");
     if (between > 0)
         say(args, "In a few places between the rows, they leave the target open by up to %s%s.",
             open, unit);

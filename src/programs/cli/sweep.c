@@ -58,7 +58,8 @@ static void set_point(bendfit_context *context, const grid *g, int point)
 static const char *choose_solver(const arguments *args)
 {
     const char *model = args->options[option_index("model")];
-    if (args->options[option_index("solver")] || (model && strcmp(model, "network") != 0))
+    if (args->options[option_index("solver")] || args->options[option_index("effort")] ||
+        args->options[option_index("max-error")] || (model && strcmp(model, "network") != 0))
         return NULL;
     if (args->options[option_index("momentum")])
         return "sgd";
