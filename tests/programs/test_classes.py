@@ -119,7 +119,9 @@ def test_compare_and_sweep_give_log_losses(bendfit):
 def test_refusals(bendfit, cells, flags, words):
     lines = (f"{i * 7 % 5}.5,{cell}\n" for i, cell in enumerate(cells.split()))
     Path("data.csv").write_text("x,y\n" + "".join(lines))
-    assert words in bendfit.error("fit", "data.csv", *flags.split(), status=2 if "a b a" in cells else 1)
+    assert words in bendfit.error(
+        "fit", "data.csv", *flags.split(), status=2 if "a b a" in cells else 1
+    )
 
 
 def test_what_a_model_of_classes_cannot_do(bendfit):
@@ -127,7 +129,9 @@ def test_what_a_model_of_classes_cannot_do(bendfit):
     bendfit("fit", "data.csv", *NETWORK, "-o", "m.json")
     assert "no intervals" in bendfit.error("predict", "m.json", "data.csv", "--interval", 0.9)
     Path("new.csv").write_text("a,b,w,kind\n1,1,1,no\n1,2,1,maybe\n")
-    assert 'line 3, column 4 (kind): the class "maybe"' in bendfit.error("eval", "m.json", "new.csv")
+    assert 'line 3, column 4 (kind): the class "maybe"' in bendfit.error(
+        "eval", "m.json", "new.csv"
+    )
     model = json.loads(Path("m.json").read_text())
     Path("m.json").write_text(json.dumps(model | {"loss": "squared"}))
     assert "classified" in bendfit.error("predict", "m.json", "data.csv")
@@ -161,7 +165,20 @@ end
 def test_exports_give_the_probabilities_and_the_names(bendfit, shell):
     names = sorted(['=1+"1" */ ??/', "café & l'eau\\", "long" * 50])
     write_classes(names)
-    bendfit("fit", "data.csv", "--solver", "adam", "--hidden", "4x3", "--epochs", 30, "--members", 2, "-o", "m.json")
+    bendfit(
+        "fit",
+        "data.csv",
+        "--solver",
+        "adam",
+        "--hidden",
+        "4x3",
+        "--epochs",
+        30,
+        "--members",
+        2,
+        "-o",
+        "m.json",
+    )
     assert set(predictions(bendfit)[1]) <= {"'" + names[0], *names[1:]}
     Path("data.csv").write_text("a,b,w\n0.5,-1,2\n0.1,0.2,1\n")
     header, _, numbers = predictions(bendfit, "--jacobian")
@@ -171,7 +188,10 @@ def test_exports_give_the_probabilities_and_the_names(bendfit, shell):
     for suffix in ("c", "f90", "onnx"):
         bendfit("export", "m.json", "-o", f"m.{suffix}")
     strict = "-Wall -Wextra -pedantic -Werror"
-    for build in (f"cc -std=c99 {strict} main.c -lm", f"gfortran -std=f2008 {strict} m.f90 main.f90"):
+    for build in (
+        f"cc -std=c99 {strict} main.c -lm",
+        f"gfortran -std=f2008 {strict} m.f90 main.f90",
+    ):
         first, *found = shell(f"{build} && ./a.out").splitlines()
         expected = np.r_[numbers[:, :3].ravel(), numbers[0, 3:]]
         assert np.array(first.split(), dtype=float) == pytest.approx(expected, abs=1e-13)

@@ -79,7 +79,7 @@ static inline void activate(const bf_pass *pass, int l)
         drop_out(pass, l);
 }
 
-void bf_forward_after_first(const bf_pass *pass)
+static inline __attribute__((always_inline)) void forward_after_first(const bf_pass *pass)
 {
     const bf_network *network = pass->network;
     for (int l = 1; l <= network->depth; l++) {
@@ -136,7 +136,12 @@ void bf_forward(const bf_pass *pass)
         find_features(pass);
     find_sums(pass, 0);
     activate(pass, 0);
-    bf_forward_after_first(pass);
+    forward_after_first(pass);
+}
+
+void bf_forward_after_first(const bf_pass *pass)
+{
+    forward_after_first(pass);
 }
 
 /* To the layer's first `count` inputs. */

@@ -94,7 +94,16 @@ class BendEstimator:
             options["loss"] = "cross-entropy"
         slopes = None if derivatives is None else derivative_rows(derivatives, x, targets)
         model = _core.fit(
-            options, x, targets, weights, codes, names, target_names, slopes, column_names(derivatives), classes
+            options,
+            x,
+            targets,
+            weights,
+            codes,
+            names,
+            target_names,
+            slopes,
+            column_names(derivatives),
+            classes,
         )
         self._adopt(model, flat=targets.ndim == 1 and not classes, named=names is not None)
 
