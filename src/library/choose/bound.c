@@ -52,6 +52,7 @@ bool bf_check_bound(const bf_fit *fit)
     const char *cause =
         fit->job->processes                             ? "needs all rows in one place"
         : bf_integer(options, BF_OPT_MEMBERS, 1) > 1    ? "finds one network, and no committee"
+        : bf_integer(options, BF_OPT_BENDS, 0) > 0      ? "finds a network without bends"
         : bf_number(options, BF_OPT_VALIDATION, 1) == 0 ? "needs rows to hold out"
         : !bf_options_allow(options, &bf_lm) ? "trains with lm, which takes no rate or batches"
                                              : NULL;

@@ -1,9 +1,9 @@
 #include "choose/candidates.h"
 
+#include "choose/bent.h"
 #include "choose/even.h"
 #include "choose/policy.h"
 #include "model/scaling.h"
-#include "train/knots.h"
 
 /* The rows that a candidate is for. */
 typedef enum suits { ANY_ROWS, EXACT_ROWS, NOISY_ROWS } suits;
@@ -46,7 +46,8 @@ static const row TABLE[] = {
     /* rough and noisy */
     {"short adam", &bf_adam, {1, {128}}, 32, 8, 20, BF_START_ROWS, 5, 0.12, 0, 0, NOISY_ROWS},
 };
-_Static_assert(BF_COUNT(TABLE) < BF_MAX_CANDIDATES, "one place is for the even start");
+_Static_assert(BF_COUNT(TABLE) + 2 <= BF_MAX_CANDIDATES,
+               "two places are for bends and the even start");
 
 static bool too_many_parameters(const row *r, const bf_recipe *recipe, const bf_samples *samples,
                                 double rows)
@@ -106,6 +107,7 @@ static bf_recipe recipe_in_row(const bf_guard *guard, const row *r, double rows)
     recipe.epochs = r->epochs * (momentum ? SGD_SLOWNESS : 1);
     recipe.falling = true;
     recipe.single = single_is_enough(guard);
+    recipe.bends = fit->bends;
     recipe.focused = guard->rival->exact && recipe.solver->needs_residuals;
     add_effort(guard->folds->effort, guard->rival->exact, &recipe);
     if (recipe.solver->stochastic)
@@ -136,11 +138,16 @@ static void finish(const bf_fit *fit, double rows, bf_recipe *recipe)
     bf_complete_recipe(recipe, rows);
 }
 
+static bool has_noise(const bf_guard *guard)
+{
+    return guard->rival->loss > TOO_LITTLE_NOISE * guard->folds->variance;
+}
+
 static bool suits_rows(const bf_guard *guard, const row *r)
 {
     if (r->suits == EXACT_ROWS)
         return guard->rival->exact && !bf_is_set(guard->folds->fit->options, BF_OPT_HIDDEN);
-    return r->suits == ANY_ROWS || guard->rival->loss > TOO_LITTLE_NOISE * guard->folds->variance;
+    return r->suits == ANY_ROWS || has_noise(guard);
 }
 
 static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
@@ -148,10 +155,9 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
     const bf_folds *folds = guard->folds;
     const bf_fit *fit = folds->fit;
     double rows = folds->splits[0].train.total;
-    double part = bf_is_set(fit->options, BF_OPT_HIDDEN) ? NAMED_MEMBER_BUDGET : MEMBER_BUDGET;
     bf_recipe recipe = recipe_in_row(guard, r, rows);
     if (!suits_rows(guard, r) || !bf_options_allow(fit->options, recipe.solver) ||
-        !fit_to_budget(fit, r, rows, part * folds->race_budget, &recipe))
+        !fit_to_budget(fit, r, rows, list->member_budget, &recipe))
         return;
     finish(fit, rows, &recipe);
     /* Named options can make two rows the same. */
@@ -163,44 +169,45 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
                            &bf_network_trainer, recipe};
 }
 
-static bf_recipe bent_recipe(const bf_guard *guard)
+static void add_bent(const bf_guard *guard, bf_candidates *list)
 {
-    const bf_fit *fit = guard->folds->fit;
-    double rows = guard->folds->splits[0].train.total;
-    bf_recipe recipe = bf_plain_recipe(&bf_adam, rows);
-    recipe.bends = bf_place_knots(fit, bf_integer(fit->options, BF_OPT_BENDS, TUNE("KNOTS", 32)));
-    recipe.hidden = (bf_widths){2, {TUNE("W1", 64), TUNE("W2", 64)}};
-    recipe.activation = bf_find_activation("relu");
-    recipe.single = true;
-    recipe.falling = true;
-    recipe.steepness = TUNE("STEEP", 1);
-    recipe.rate = TUNE("RATE", 0.012);
-    recipe.warm_up = 0.03;
-    recipe.averaging = TUNE("AVG", 0.1);
-    recipe.dropout = TUNE("DROP", 0.03);
-    recipe.settings.decay = TUNE("DECAY", 0.12);
-    recipe.settings.square_decay = TUNE("B2", 0.97);
-    recipe.batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, TUNE("BATCH", 128));
-    recipe.epochs = bf_clamp(llround(TUNE("STEPS", 2500) / ceil(rows / (double)recipe.batch)), 15,
-                             TUNE("MAXEP", 200));
-    recipe.patience = TUNE("PAT", 1000);
-    return recipe;
+    const bf_folds *folds = guard->folds;
+    bf_recipe recipe = bf_bent_recipe(guard);
+    list->each[list->count++] =
+        (bf_candidate){recipe.bends ? "bends" : "two-layer adam", &bf_network_trainer, recipe};
+    if (guard->rival->exact)
+        return;
+    double work =
+        bf_network_trainer.work(&recipe, &folds->fit->samples, folds->splits[0].train.total);
+    double members = pow(folds->effort, 1 - BENT_UPDATES_PER_EFFORT - 2 * WIDTH_PER_EFFORT);
+    list->budget = TUNE("RACE", BENT_RACE) * work * members;
+    list->member_budget = TUNE("SM", SMOOTH_BESIDE_BENT) * work;
 }
 
 bf_candidates bf_list_candidates(const bf_guard *guard)
 {
     const bf_folds *folds = guard->folds;
-    if (TUNE("ONLY", 0))
-        return (bf_candidates){.count = 1,
-                               .each = {{"bends", &bf_network_trainer, bent_recipe(guard)}}};
-    bf_even even = bf_search_even(guard);
+    const bf_options *options = folds->fit->options;
+    double part = bf_is_set(options, BF_OPT_HIDDEN) ? NAMED_MEMBER_BUDGET : MEMBER_BUDGET;
+    bf_candidates list = {.budget = folds->race_budget, .member_budget = part * folds->race_budget};
+    bool bent = bf_may_bend(options) && has_noise(guard);
+    if (bent)
+        add_bent(guard, &list);
+    bool smooth = guard->rival->exact || !bent || folds->fit->samples.inputs <= MOST_FILLED_INPUTS;
+    bf_even even = smooth && bf_integer(options, BF_OPT_BENDS, 0) == 0
+                       ? bf_search_even(guard)
+                       : (bf_even){.error = INFINITY};
     bool hopeless =
         even.error <= UNBEATABLE ||
         (guard->rival->eligible &&
          guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance / pow(folds->effort, 2));
-    bf_candidates list = {.spent = even.spent};
-    for (int i = 0; i < BF_COUNT(TABLE) && !hopeless; i++)
-        add_row(guard, &TABLE[i], &list);
+    list.spent = even.spent;
+    list.count *= !hopeless;
+    for (int i = 0; i < BF_COUNT(TABLE) && !hopeless && !TUNE("ONLY", 0); i++)
+        if (!bent || !TABLE[i].solver->stochastic ||
+            (guard->rival->exact && TABLE[i].suits == ANY_ROWS))
+            if (!((int)TUNE("OFF", 0) >> i & 1))
+                add_row(guard, &TABLE[i], &list);
     if (isfinite(even.error))
         list.each[list.count++] = (bf_candidate){"even", &bf_network_trainer, even.recipe};
     return list;
@@ -219,6 +226,7 @@ bf_recipe bf_recipe_by_size(const bf_fit *fit)
             continue;
         recipe = bf_plain_recipe(order[i], rows);
         recipe.falling = true;
+        recipe.bends = fit->bends;
         bf_obey_options(&recipe, fit->options);
         bf_complete_recipe(&recipe, rows);
         if (bf_recipe_work(&recipe, &fit->samples, rows) <= budget)

@@ -4,7 +4,7 @@
 #include "choose/guard.h"
 #include "train/member.h"
 
-enum { BF_MAX_CANDIDATES = 8 };
+enum { BF_MAX_CANDIDATES = 9 };
 
 typedef struct bf_candidate {
     const char *name;
@@ -15,7 +15,8 @@ typedef struct bf_candidate {
 typedef struct bf_candidates {
     int count;
     bf_candidate each[BF_MAX_CANDIDATES];
-    double spent; /* in finding them */
+    double spent;                 /* in finding them */
+    double budget, member_budget; /* for the race, and for one member */
 } bf_candidates;
 
 /* Those that the named options allow, fitted to the folds and the budget. There may be none

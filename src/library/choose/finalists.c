@@ -72,12 +72,16 @@ static void take_what_there_is(const bf_fit *fit, const bf_race *race)
     bf_adopt_blend(fit, &blend);
 }
 
-/* By more than one standard error. */
+/* By more than one standard error. A few wild errors of the linear model's own make that large, so
+ * with enough rows a clear margin does too. */
 static bool beats_linear(const bf_race *race, const bf_shares *shares,
                          const bf_predictions *baseline, double handicap)
 {
     bf_comparison c = bf_compare_blend(race, shares, baseline, handicap);
-    return !bf_may_choose(race->folds->fit->options, BF_LINEAR) || c.own + c.uncertainty < c.other;
+    return !bf_may_choose(race->folds->fit->options, BF_LINEAR) ||
+           c.own + fmin(c.uncertainty,
+                        race->rows >= ENOUGH_EVIDENCE ? CLEAR_MARGIN * c.other : INFINITY) <
+               c.other;
 }
 
 static bf_finalist winner_of(const bf_race *race, const bf_predictions *baseline)

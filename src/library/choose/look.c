@@ -16,7 +16,7 @@ bool bf_may_choose(const bf_options *options, int method)
 {
     for (int id = 0; id < BF_OPTION_COUNT; id++)
         if (bf_is_set(options, id) && id != BF_OPT_SOLVER && id != BF_OPT_EFFORT &&
-            id != BF_OPT_PRECISION &&
+            id != BF_OPT_PRECISION && (id != BF_OPT_BENDS || bf_integer(options, id, 0) > 0) &&
             (id == BF_OPT_MODEL || !bf_option_applies(id, method) ||
              (id == BF_OPT_L2 && method == BF_KERNEL)))
             return false;

@@ -6,6 +6,7 @@
 #include "train/components.h"
 #include "train/derivatives.h"
 #include "train/kernel.h"
+#include "train/knots.h"
 #include "train/named.h"
 #include "train/resume.h"
 
@@ -17,6 +18,7 @@ static bool fit_by_method(bf_fit *fit)
     bf_look look = bf_take_a_look(fit);
     if (!bf_ok(fit->job->error) || !bf_scale_fit(fit))
         return false;
+    fit->bends = bf_place_knots(fit, fit->start ? 0 : bf_integer(fit->options, BF_OPT_BENDS, 0));
     if (bf_is_automatic(fit->options))
         return bf_fit_automatically(fit, &look);
     if (bf_named_model(fit->options) == BF_MODEL_KERNEL)

@@ -201,6 +201,26 @@ static inline double bf_sparsity_scale(double inputs, double rows)
     return pow(log(1 + inputs), 0.7) / sqrt(rows);
 }
 
+/* ---- The candidate with bends ---- */
+
+enum {
+    BENT_UNITS = 64, /* in each of two layers; more of either changes little */
+    BENT_BATCH = 128,
+    BENT_UPDATES = 2500, /* a table of any size gains little from more */
+    LEAST_BENT_EPOCHS = 15,
+    LEAST_KNOTS = 16, /* more rows can place more */
+    MOST_KNOTS = 48,
+    ROWS_PER_KNOT = 50,
+};
+static const double BENT_RATE = 0.012, BENT_WARM_UP = 0.03;
+static const double BENT_SQUARE_DECAY = 0.97; /* so that a rare category's rate adapts */
+static const double BENT_SHRINKAGE = 1.8;     /* see bf_recipe */
+static const double BENT_PATIENCE = 1;        /* as a part of the epochs */
+static const double BENT_UPDATES_PER_EFFORT = 0.6;
+/* Beside it, the race on noisy rows has the work of so many of its members, and a smooth member of
+ * so many. */
+static const double BENT_RACE = 12, SMOOTH_BESIDE_BENT = 1;
+
 /* ---- The search for the "even" start ---- */
 
 enum {
@@ -256,6 +276,8 @@ static inline double bf_dropping_loss(double leader, double variance, double row
 
 /* The fewest held-out rows that can speak against the linear model. */
 enum { LEAST_EVIDENCE = 5 };
+/* The part of that model's loss by which a network clearly beats it. */
+static const double CLEAR_MARGIN = 0.1;
 /* A candidate that dropped out was scored on fewer rows, so it must beat that model by this. */
 static const double RECALL_HANDICAP = 2;
 

@@ -206,7 +206,7 @@ static double allowance(const bf_race *race)
         race->guard->rival->exact && race->rows < fmin(ENOUGH_EVIDENCE, folds->fit->all.total);
     if (TUNE("ONLY", 0))
         return race->rounds < TUNE("ONLY", 0) ? INFINITY : 0;
-    return folds->race_budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
+    return race->budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
 }
 
 bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
@@ -218,6 +218,7 @@ bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
         return NULL;
     race->folds = folds;
     race->guard = guard;
+    race->budget = candidates->budget;
     race->spent = candidates->spent;
     for (; race->count < candidates->count; race->count++)
         race->entries[race->count].candidate = candidates->each[race->count];

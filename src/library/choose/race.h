@@ -31,7 +31,7 @@ typedef struct bf_race {
     const bf_guard *guard;
     int count, rounds;
     double rows, weight; /* held out so far */
-    double spent;
+    double budget, spent;
     bf_shares shares;
     bf_entry entries[BF_MAX_CANDIDATES];
 } bf_race;

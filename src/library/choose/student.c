@@ -90,7 +90,8 @@ static double loss_of(const bf_guard *guard, const bf_member *members, int64_t c
 bool bf_teach_student(const bf_fit *fit, const bf_guard *guard)
 {
     const bf_options *options = fit->options;
-    if (fit->samples.inputs > MOST_STUDENT_INPUTS || !bf_options_allow(options, &bf_lm) ||
+    if (fit->samples.inputs > MOST_STUDENT_INPUTS || fit->bends ||
+        !bf_options_allow(options, &bf_lm) ||
         (bf_is_set(options, BF_OPT_EPOCHS) && !guard->rival->exact))
         return false;
     bf_samples lessons = make_lessons(fit, guard);

@@ -10,6 +10,9 @@
  * of a fit that recovers can leap, so only the end is held to the tighter bound. */
 static const double RUNAWAY = 1e12, RUINED = 100;
 
+/* A shorter run decays no faster than one of so many updates. */
+enum { LEAST_DECAYING_UPDATES = 500 };
+
 /* How far the updates have come. Threads that run in step each keep a copy. */
 typedef struct tally {
     int64_t position, updates; /* the second counts from the start of this run */
@@ -275,6 +278,10 @@ static void prepare_stepper(run *r, bf_pool *pool, bf_network_loss of)
     bf_solver_state *state = &r->at->state;
     bf_training training = {of,           recipe->solver, recipe->settings,      recipe->sparsity,
                             recipe->rate, r->batch,       .alone = recipe->alone};
+    if (recipe->shrinkage > 0)
+        training.settings.decay =
+            2 * recipe->shrinkage /
+            (recipe->rate * (double)bf_max(r->updates_planned, LEAST_DECAYING_UPDATES));
     if (recipe->solver->needs_residuals)
         training.residuals = bf_network_residuals(pool, of);
     if (training.residuals)

@@ -17,8 +17,9 @@ typedef struct bf_fit {
     bendfit_model *model; /* comes with its columns and link; the method gives it a core */
     bf_samples samples;   /* in the user's units until bf_scale_fit */
     bf_rows all;
-    bf_places places; /* set if rows will be held out */
-    bf_split split;   /* by the option "validation"; without it all rows train */
+    bf_places places;             /* set if rows will be held out */
+    bf_split split;               /* by the option "validation"; without it all rows train */
+    const struct bf_bends *bends; /* by the option "bends", once the fit is scaled; may be null */
 } bf_fit;
 
 /* Reads and splits the rows: from the first six members, sets the others. */

@@ -2,7 +2,6 @@
 
 #include "model/network_family.h"
 #include "train/blend.h"
-#include "train/knots.h"
 
 /* With validation rows all members stop on those. Otherwise each leaves out a different tenth. */
 static bool fit_committee(const bf_fit *fit, const bf_recipe *recipe, int64_t count)
@@ -61,7 +60,7 @@ bool bf_fit_network(const bf_fit *fit)
 {
     bf_recipe recipe = bf_plain_recipe(bf_named_solver(fit->options), fit->split.train.total);
     bf_obey_options(&recipe, fit->options);
-    recipe.bends = bf_place_knots(fit, fit->start ? 0 : bf_integer(fit->options, BF_OPT_BENDS, 0));
+    recipe.bends = fit->bends;
     if (fit->start) {
         bf_shape_like(&recipe, bf_network_of(&fit->start->core));
         /* A safe rate must not count on weights that another solver left being small. */

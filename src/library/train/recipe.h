@@ -14,6 +14,8 @@ typedef struct bf_recipe {
     const bf_solver *solver;
     bf_solver_settings settings;
     double rate, sparsity, dropout;
+    double shrinkage; /* by decoupled decay, a whole run at a falling rate divides weights by e to
+                         this */
     /* Parts of the run: over which the rate first rises, and over which the weights are averaged.
      */
     double warm_up, averaging;

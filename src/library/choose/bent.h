@@ -1,0 +1,10 @@
+/* The main candidate for noisy tables: two layers of ReLUs behind each input's bends. */
+#pragma once
+
+#include "choose/guard.h"
+#include "train/recipe.h"
+
+/* Whether the options leave room for it. A smooth activation or a width rules it out. */
+bool bf_may_bend(const bf_options *options);
+
+bf_recipe bf_bent_recipe(const bf_guard *guard);
