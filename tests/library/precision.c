@@ -103,7 +103,7 @@ START_TEST(the_automatic_choice_takes_single_precision_only_for_noisy_scaled_row
         const char *scale, *precision;
     } cases[] = {{0.3, "standard", "single"}, {0, "standard", "double"}, {0.3, "none", "double"}};
     bendfit_data data = sample(200, 2, saddle, cases[_i].noise);
-    configure("hidden=6 start=rows effort=0.1 scale=%s", cases[_i].scale);
+    configure("hidden=32 start=rows effort=0.1 scale=%s", cases[_i].scale);
     const bendfit_model *chosen = fit(&data);
     OK(bendfit_set(context, "precision", cases[_i].precision));
     ck_assert(same_parameters(chosen, fit(&data)));

@@ -104,7 +104,6 @@ static bf_recipe recipe_in_row(const bf_guard *guard, const row *r, double rows)
     recipe.hidden = r->hidden;
     recipe.epochs = r->epochs * (momentum ? SGD_SLOWNESS : 1);
     recipe.falling = true;
-    recipe.single = single_is_enough(guard);
     recipe.focused = guard->rival->exact && recipe.solver->needs_residuals;
     add_effort(guard->folds->effort, guard->rival->exact, &recipe);
     if (recipe.solver->stochastic)
@@ -153,6 +152,9 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
         !fit_to_budget(fit, r, rows, part * folds->race_budget, &recipe))
         return;
     finish(fit, rows, &recipe);
+    if (!bf_is_set(fit->options, BF_OPT_PRECISION))
+        recipe.single = single_is_enough(guard) && (recipe.solver->needs_residuals ||
+                                                    recipe.hidden.units[0] >= FEWEST_SINGLE_UNITS);
     /* Named options can make two rows the same. */
     const bf_recipe *last = list->count ? &list->each[list->count - 1].recipe : NULL;
     if (!last || last->solver != recipe.solver || last->epochs != recipe.epochs ||

@@ -192,6 +192,8 @@ static const double TOO_LITTLE_NOISE = 1e-4;
 /* Above this error of the rival's, noise hides the rounding of single precision, which is faster.
  */
 static const double SINGLE_PRECISION_ERROR = 0.01;
+/* A narrower layer fills too few vectors of floats to gain much, unless its time goes to J'J. */
+enum { FEWEST_SINGLE_UNITS = 32 };
 /* Rates fall by these factors where steps add up: in unbounded units, and over several layers. */
 static const double UNBOUNDED_RATE = 0.25, DEEP_RATE = 1.0 / 6;
 
