@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/real.h"
+#include "simd/layer_arguments.h"
 
 #include <stdbool.h>
 
@@ -16,26 +17,6 @@
     X("relu", relu, 1, 0, false, 0)                                \
     X("softplus", softplus, 0.5, 0.693, false, softplus_curvature) \
     X("identity", identity, 1, 0, false, identity_curvature)
-
-/* The way back through a single output's layer. For unit j and row i it sets
- *     delta[i, j] = residual[i] * weights[j] * act'(i, j)
- *     sums[j] += factor * sum_i residual[i] * values[i, j]
- * and returns the sum of the residuals. `delta` may be `values`, and `sums` may be `weights`. */
-typedef struct bf_output_pass {
-    const bf_real *values, *residual, *weights;
-    bf_real *delta, *sums;
-    bf_real factor;
-    int64_t rows, units, pitch;
-} bf_output_pass;
-
-/* One row's activations, from sums that still lack some terms. For unit j it sets
- *     values[j] = act(values[j] + sum_i factors[i] * terms[i, j])
- * and returns what the kernel `output` would, or 0 if `weights` is null. */
-typedef struct bf_correction {
-    bf_real *values;
-    const bf_real *factors, *terms, *weights;
-    int64_t count, span, pitch;
-} bf_correction;
 
 /* Counts are multiples of BF_LANES. Slopes are found from the activation's value. */
 typedef struct bf_activation {

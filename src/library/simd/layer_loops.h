@@ -3,7 +3,7 @@
 
 #include "base/size.h"
 #include "simd/activations.h"
-#include "simd/kernels.h"
+#include "simd/layer_arguments.h"
 
 typedef vec vec_function(vec);
 
