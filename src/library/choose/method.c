@@ -8,6 +8,7 @@
 #include "train/kernel.h"
 #include "train/named.h"
 #include "train/resume.h"
+#include "train/scale.h"
 
 static bool fit_by_method(bf_fit *fit)
 {
@@ -34,7 +35,8 @@ bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const 
         return NULL;
     bf_pool pool = {.error = job->error};
     bf_fit fit = {job, &merged, data, derivatives, start, .pool = &pool};
-    if (bf_begin_fit(&fit) && fit_by_method(&fit) && bf_report_errors(&fit))
+    if (bf_begin_fit(&fit) && bf_check_derivatives(&fit) && fit_by_method(&fit) &&
+        bf_report_errors(&fit))
         bf_check_misfit(&fit);
     bf_pool_free(&pool);
     bf_agree(job);

@@ -10,6 +10,7 @@
 #include "model/network_family.h"
 #include "train/blend.h"
 #include "train/calibrate.h"
+#include "train/scale.h"
 
 static int64_t rough_size(const bf_samples *samples)
 {

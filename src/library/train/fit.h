@@ -23,7 +23,6 @@ typedef struct bf_fit {
 
 /* Reads and splits the rows: from the first six members, sets the others. */
 bool bf_begin_fit(bf_fit *fit);
-bool bf_scale_fit(bf_fit *fit);
 
 /* linear.c. The second makes the model a plain linear one, without refinement or a report. */
 bool bf_fit_linear(const bf_fit *fit);
