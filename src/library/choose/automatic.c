@@ -1,7 +1,9 @@
 #include "choose/automatic.h"
 
+#include "choose/bent.h"
 #include "choose/candidates.h"
 #include "choose/choice.h"
+#include "choose/policy.h"
 #include "choose/targets.h"
 #include "train/components.h"
 #include "train/kernel.h"
@@ -37,7 +39,9 @@ bool bf_fit_automatically(bf_fit *fit, const bf_look *look)
     }
     if (!bf_find_components(fit))
         return false;
-    bf_folds folds = bf_make_folds(fit);
+    bf_folds folds = bf_make_folds(
+        fit, bf_may_bend(fit->options) &&
+                 (!look->tuning.vector || look->tuning.noise > NOISE_THAT_MAY_VANISH));
     if (folds.count == 0 && !bf_may_choose(fit->options, BF_LINEAR))
         return fit_by_size(fit, false, "no rows can be held out");
     if (folds.count == 0) {

@@ -33,13 +33,12 @@ bf_recipe bf_bent_recipe(const bf_guard *guard)
     recipe.hidden = (bf_widths){2, {units, units}};
     recipe.activation = bf_find_activation("relu");
     recipe.single = bf_integer(options, BF_OPT_SCALE, BF_SCALE_STANDARD) != BF_SCALE_NONE;
-    if (getenv("ACT")) { recipe.activation = bf_find_activation(getenv("ACT")); if (!getenv("KB")) recipe.bends = NULL; }
-    recipe.steepness = TUNE("ST", 1);
+    recipe.steepness = 1;
     recipe.rate = TUNE("RATE", BENT_RATE);
     recipe.falling = true;
     recipe.warm_up = BENT_WARM_UP;
-    recipe.averaging = TUNE("AVG", 0);
-    recipe.dropout = TUNE("DROP", 0);
+    recipe.averaging = TUNE("AVG", BENT_AVERAGING);
+    recipe.dropout = TUNE("DROP", BENT_DROPOUT);
     recipe.settings.square_decay = BENT_SQUARE_DECAY;
     plan_run(rows, folds->effort, &recipe);
     bf_obey_options(&recipe, options);

@@ -168,7 +168,7 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
         last->sparsity != recipe.sparsity || last->hidden.depth != recipe.hidden.depth)
         list->each[list->count++] =
             (bf_candidate){recipe.solver == r->solver ? r->name : recipe.solver->name,
-                           &bf_network_trainer, recipe};
+                           &bf_network_trainer, .recipe = recipe};
 }
 
 static void add_bent(const bf_guard *guard, bf_candidates *list)
@@ -176,14 +176,36 @@ static void add_bent(const bf_guard *guard, bf_candidates *list)
     const bf_folds *folds = guard->folds;
     bf_recipe recipe = bf_bent_recipe(guard);
     list->each[list->count++] =
-        (bf_candidate){recipe.bends ? "bends" : "two-layer adam", &bf_network_trainer, recipe};
+        (bf_candidate){recipe.bends ? "bends" : "two-layer adam", &bf_network_trainer, recipe,
+                       .main = !guard->rival->exact};
     if (guard->rival->exact)
         return;
+    /* Where inputs act smoothly, their bends would only fit the noise. */
+    bf_recipe straight = recipe;
+    straight.bends = NULL;
+    straight.dropout = TUNE("SDROP", 0);
+    if (!bf_is_set(folds->fit->options, BF_OPT_BENDS))
+        list->each[list->count++] =
+            (bf_candidate){"two-layer adam", &bf_network_trainer, .recipe = straight};
     double work =
         bf_network_trainer.work(&recipe, &folds->fit->samples, folds->splits[0].train.total);
     double members = pow(folds->effort, 1 - BENT_UPDATES_PER_EFFORT - 2 * WIDTH_PER_EFFORT);
     list->budget = TUNE("RACE", BENT_RACE) * work * members;
     list->member_budget = TUNE("SM", SMOOTH_BESIDE_BENT) * work;
+}
+
+/* Whether one layer of smooth units has a chance. */
+static bool may_be_smooth(const bf_guard *guard)
+{
+    return guard->rival->exact ||
+           guard->folds->fit->samples.inputs <= TUNE("MSI", MOST_SMOOTH_INPUTS);
+}
+
+static bool earns_place_beside_bends(const bf_guard *guard, const row *r)
+{
+    if (r->solver->stochastic)
+        return guard->rival->exact && r->suits == ANY_ROWS;
+    return r->suits == NOISY_ROWS || may_be_smooth(guard);
 }
 
 bf_candidates bf_list_candidates(const bf_guard *guard)
@@ -195,8 +217,7 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
     bool bent = bf_may_bend(options) && has_noise(guard);
     if (bent)
         add_bent(guard, &list);
-    bool smooth = guard->rival->exact || !bent || folds->fit->samples.inputs <= MOST_FILLED_INPUTS;
-    bf_even even = smooth && bf_integer(options, BF_OPT_BENDS, 0) == 0
+    bf_even even = (!bent || may_be_smooth(guard)) && bf_integer(options, BF_OPT_BENDS, 0) == 0
                        ? bf_search_even(guard)
                        : (bf_even){.error = INFINITY};
     bool hopeless =
@@ -205,13 +226,12 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
          guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance / pow(folds->effort, 2));
     list.spent = even.spent;
     list.count *= !hopeless;
-    for (int i = 0; i < BF_COUNT(TABLE) && !hopeless && !TUNE("ONLY", 0); i++)
-        if (!bent || !TABLE[i].solver->stochastic ||
-            (guard->rival->exact && TABLE[i].suits == ANY_ROWS))
-            if (!((int)TUNE("OFF", 0) >> i & 1))
-                add_row(guard, &TABLE[i], &list);
+    for (const row *r = TABLE; r < TABLE + BF_COUNT(TABLE) && !hopeless && !TUNE("ONLY", 0); r++)
+        if (!bent || earns_place_beside_bends(guard, r))
+            add_row(guard, r, &list);
     if (isfinite(even.error))
-        list.each[list.count++] = (bf_candidate){"even", &bf_network_trainer, even.recipe};
+        list.each[list.count++] =
+            (bf_candidate){"even", &bf_network_trainer, .recipe = even.recipe};
     return list;
 }
 

@@ -10,6 +10,7 @@ typedef struct bf_candidate {
     const char *name;
     const bf_trainer *trainer;
     bf_recipe recipe;
+    bool main; /* it is the likeliest winner, and one fold is too little to drop it on */
 } bf_candidate;
 
 typedef struct bf_candidates {

@@ -24,19 +24,19 @@ static void add_fold(bf_folds *folds, bf_range held_out)
     }
 }
 
-bf_folds bf_make_folds(const bf_fit *fit)
+bf_folds bf_make_folds(const bf_fit *fit, bool noisy)
 {
     const bf_options *options = fit->options;
     double columns = (double)(fit->samples.inputs + bf_trained_samples(&fit->samples)->outputs);
     double effort = bf_number(options, BF_OPT_EFFORT, 1);
-    bf_folds folds = {.fit = fit,
-                      .part = fmin(1, TUNE("RR", RACE_ROWS) / fit->split.train.total),
-                      .variance = fmax(bf_target_variance(&fit->split.train), 1e-300),
-                      .effort = effort,
-                      .budget = effort * bf_budget(columns, fit->all.total),
-                      .progress = {LOOK_PROGRESS, 1},
-                      .members =
-                          bf_integer(options, BF_OPT_MEMBERS, bf_is_set(options, BF_OPT_HIDDEN))};
+    bf_folds folds = {
+        .fit = fit,
+        .part = fmin(1, (noisy ? NOISY_RACE_ROWS : RACE_ROWS) / fit->split.train.total),
+        .variance = fmax(bf_target_variance(&fit->split.train), 1e-300),
+        .effort = effort,
+        .budget = effort * bf_budget(columns, fit->all.total),
+        .progress = {LOOK_PROGRESS, 1},
+        .members = bf_integer(options, BF_OPT_MEMBERS, bf_is_set(options, BF_OPT_HIDDEN))};
     folds.race_budget = effort * bf_budget(columns, folds.part * fit->all.total);
     int64_t total = fit->places.total, named = (int64_t)fit->split.held_out.total;
     folds.lone = named || fit->places.latest;

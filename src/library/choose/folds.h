@@ -18,8 +18,8 @@ typedef struct bf_folds {
     int64_t members;    /* that the user asked for, or 0 */
 } bf_folds;
 
-/* There are none if no rows can be held out. */
-bf_folds bf_make_folds(const bf_fit *fit);
+/* There are none if no rows can be held out. If the rows are `noisy`, more of them race. */
+bf_folds bf_make_folds(const bf_fit *fit, bool noisy);
 
 /* The size of the committee that a candidate is scored as. */
 double bf_expected_members(const bf_folds *folds);

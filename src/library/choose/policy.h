@@ -173,8 +173,9 @@ static const double LEAST_CAUTION = 1.3, MOST_CAUTION = 6, CAUTION_POWER = 0.4;
 /* ---- The folds ---- */
 
 enum {
-    RACE_ROWS = 16000, /* enough to rank candidates; a larger table races on a random part */
-    LATEST_PARTS = 5,  /* of rows in time order, the last of this many parts is held out */
+    RACE_ROWS = 16000,       /* enough to rank candidates; a larger table races on a random part */
+    NOISY_RACE_ROWS = 50000, /* the members for noisy rows are cheap enough to be the model */
+    LATEST_PARTS = 5,        /* of rows in time order, the last of this many parts is held out */
 };
 
 /* ---- The candidates ---- */
@@ -213,15 +214,17 @@ enum {
     LEAST_KNOTS = 16, /* more rows can place more */
     MOST_KNOTS = 48,
     ROWS_PER_KNOT = 50,
+    MOST_SMOOTH_INPUTS = 4, /* with more, and noise, it leaves one smooth layer little to win */
 };
-static const double BENT_RATE = 0.012, BENT_WARM_UP = 0.03;
+static const double BENT_RATE = 0.012, BENT_WARM_UP = 0.03, BENT_AVERAGING = 0.1,
+                    BENT_DROPOUT = 0.03;
 static const double BENT_SQUARE_DECAY = 0.97; /* so that a rare category's rate adapts */
 static const double BENT_SHRINKAGE = 1.8;     /* see bf_recipe */
 static const double BENT_PATIENCE = 1;        /* as a part of the epochs */
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
 /* Beside it, the race on noisy rows has the work of so many of its members, and a smooth member of
  * so many. */
-static const double BENT_RACE = 12, SMOOTH_BESIDE_BENT = 1;
+static const double BENT_RACE = 15, SMOOTH_BESIDE_BENT = 1;
 
 /* ---- The search for the "even" start ---- */
 

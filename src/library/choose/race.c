@@ -131,6 +131,11 @@ static bf_shares best_blend(const bf_race *race)
     return blend;
 }
 
+static bool may_drop(const bf_race *race, int c)
+{
+    return race->shares.steps[c] == 0 && (race->rounds > 1 || !race->entries[c].candidate.main);
+}
+
 static void score_round(bf_race *race)
 {
     const bf_rows *rows = &fold_of(race, race->rounds++)->held_out;
@@ -143,7 +148,7 @@ static void score_round(bf_race *race)
     double bar = bf_dropping_loss(score(&race->entries[race->shares.leader]), race->folds->variance,
                                   race->rows);
     for (int c = 0; c < race->count; c++)
-        race->entries[c].out |= race->shares.steps[c] == 0 && !(score(&race->entries[c]) <= bar);
+        race->entries[c].out |= may_drop(race, c) && !(score(&race->entries[c]) <= bar);
 }
 
 /* Takes out the worst of the costly candidates that have no share; false if there is none. */
@@ -153,7 +158,7 @@ static bool drop_worst(bf_race *race)
     double costly = round_work(race) / COSTLY_PARTS;
     for (int c = 0; c < race->count; c++) {
         bf_entry *e = &race->entries[c];
-        if (!e->out && race->shares.steps[c] == 0 && pair_work(race, e) > costly &&
+        if (!e->out && may_drop(race, c) && pair_work(race, e) > costly &&
             (!worst || score(e) > score(worst)))
             worst = e;
     }

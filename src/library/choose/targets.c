@@ -84,7 +84,7 @@ static void choose_for(const bf_folds *whole, kind *own, double from, double to)
     part.pool = &pool;
     if (!narrow(whole->fit, own, &part))
         return;
-    bf_folds folds = bf_make_folds(&part);
+    bf_folds folds = bf_make_folds(&part, false);
     const double *span = whole->progress;
     folds.progress[0] = span[0] + (span[1] - span[0]) * from;
     folds.progress[1] = span[0] + (span[1] - span[0]) * to;

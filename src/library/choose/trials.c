@@ -9,7 +9,7 @@ bool bf_begin_trials(const bf_fit *fit, bf_trials *trials)
                           .budget = BOUND_BUDGET * bf_number(fit->options, BF_OPT_EFFORT, 1)};
     bf_fit placed = *fit;
     placed.places.samples = &fit->samples;
-    bf_folds folds = bf_make_folds(&placed);
+    bf_folds folds = bf_make_folds(&placed, false);
     if (folds.count == 0 || folds.splits->held_out.count < LEAST_BOUND_ROWS)
         return bf_fail(fit->job->error, BENDFIT_ERROR_DATA,
                        "option \"max-error\" needs rows to hold out, and there are too few");
