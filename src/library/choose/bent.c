@@ -17,6 +17,7 @@ static void plan_run(double rows, double effort, bf_recipe *recipe)
         TUNE("STEPS", BENT_UPDATES) * pow(effort, TUNE("UPE", BENT_UPDATES_PER_EFFORT));
     recipe->batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, BENT_BATCH);
     recipe->epochs = llround(fmax(LEAST_BENT_EPOCHS, updates / ceil(rows / (double)recipe->batch)));
+    recipe->epochs = bf_min(recipe->epochs, TUNE("MAXEP", 1000));
 }
 
 bf_recipe bf_bent_recipe(const bf_guard *guard)
@@ -42,10 +43,9 @@ bf_recipe bf_bent_recipe(const bf_guard *guard)
     recipe.settings.square_decay = BENT_SQUARE_DECAY;
     plan_run(rows, folds->effort, &recipe);
     bf_obey_options(&recipe, options);
-    recipe.shrinkage = bf_is_set(options, BF_OPT_L2) ? 0 : TUNE("SHR", BENT_SHRINKAGE);
-    recipe.patience = bf_integer(options, BF_OPT_PATIENCE,
-                                 bf_is_set(options, BF_OPT_EPOCHS)
-                                     ? 0
-                                     : llround(TUNE("PAT", BENT_PATIENCE) * (double)recipe.epochs));
+    double noise = fmin(1, guard->rival->loss / (TUNE("FN", FULL_NOISE) * folds->variance));
+    double epochs = fmin((double)recipe.epochs / 200, 1);
+    recipe.shrinkage = bf_is_set(options, BF_OPT_L2) ? 0 : TUNE("SHR", BENT_SHRINKAGE) + TUNE("SH2", NOISY_SHRINKAGE) * noise * pow(epochs, TUNE("EP",0.5));
+    recipe.patience = TUNE("PAT",0) ? TUNE("PAT",0)*recipe.epochs : recipe.patience;
     return recipe;
 }

@@ -182,7 +182,13 @@ static void add_bent(const bf_guard *guard, bf_candidates *list)
         return;
     /* Where inputs act smoothly, their bends would only fit the noise. */
     bf_recipe straight = recipe;
-    straight.bends = NULL;
+    static bf_bends clip;
+    if (recipe.bends) {
+        clip = *recipe.bends;
+        clip.count = 0;
+        clip.knots = 1;
+    }
+    straight.bends = TUNE("CLIP", 1) ? &clip : NULL;
     straight.dropout = TUNE("SDROP", 0);
     if (!bf_is_set(folds->fit->options, BF_OPT_BENDS))
         list->each[list->count++] =

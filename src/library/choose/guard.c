@@ -118,6 +118,20 @@ static void measure(const bf_guard *guard, const double *own, const double *sibl
         }
 }
 
+/* Among many inputs, most probes lie where the rival is a guess too. A model is then wild only
+ * where it leaves the targets' range. */
+static void excuse_tame_probes(const bf_guard *guard, const double *predictions, double *distances)
+{
+    const bf_points *points = &guard->rival->points;
+    const bf_samples *probes = &guard->probes;
+    for (int64_t i = 0; i < probes->rows && probes->inputs > MOST_FILLED_INPUTS; i++) {
+        bool tame = true;
+        for (int64_t k = 0, j = probes->inputs; k < probes->outputs; k++, j++, predictions++)
+            tame &= *predictions >= points->low[j] && *predictions <= points->high[j];
+        distances[i] = tame ? 0 : distances[i];
+    }
+}
+
 double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit_model *sibling)
 {
     if (!model || model->link.loss != &bf_squared_loss || !(guard->rival->process.model || sibling))
@@ -133,10 +147,10 @@ double bf_swing(const bf_guard *guard, const bendfit_model *model, const bendfit
     double usual = USUAL_SWING * excess(guard, alone, BF_AT_ROWS, LEEWAY), worst = 0;
     double weight = bf_probe_weight((double)guard->probes.inputs);
     bf_leeway leeway = {LEEWAY.of_doubt / weight, LEEWAY.of_variance};
-    for (int part = 0; part < BF_AT_ROWS; part++) {
+    for (int part = 0; part < BF_PAST_EDGES; part++)
+        worst = fmax(worst, weight * (excess(guard, together, part, leeway) - usual));
+    excuse_tame_probes(guard, own, together);
+    for (int part = 0; part < BF_AT_ROWS; part++)
         worst = fmax(worst, excess(guard, together, part, WILD) - usual);
-        if (part != BF_PAST_EDGES)
-            worst = fmax(worst, weight * (excess(guard, together, part, leeway) - usual));
-    }
     return worst;
 }

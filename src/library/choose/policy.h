@@ -220,7 +220,7 @@ static const double BENT_RATE = 0.012, BENT_WARM_UP = 0.03, BENT_AVERAGING = 0.1
                     BENT_DROPOUT = 0.03;
 static const double BENT_SQUARE_DECAY = 0.97; /* so that a rare category's rate adapts */
 static const double BENT_SHRINKAGE = 1.8;     /* see bf_recipe */
-static const double BENT_PATIENCE = 1;        /* as a part of the epochs */
+static const double NOISY_SHRINKAGE = 10, FULL_NOISE = 0.25;
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
 /* Beside it, the race on noisy rows has the work of so many of its members, and a smooth member of
  * so many. */

@@ -88,6 +88,10 @@ static void score_entry(bf_race *race, int c)
     const bf_member *pair = e->members + 2L * (e->rounds - 1);
     double swing = bf_swing(race->guard, pair[0].model, pair[1].model);
     e->swing = (e->swing * (e->rounds - 1) + swing) / e->rounds;
+    if (getenv("DBG"))
+        fprintf(stderr, "%s loss %g swing %g epochs %ld/%ld\n", e->candidate.name, e->pair_loss,
+                e->swing, (long)pair->trained->checkpoint.epochs - pair->trained->checkpoint.stale,
+                (long)e->candidate.recipe.epochs);
     e->member_error = 0;
     for (const bf_member *m = e->members; m < e->members + 2L * e->rounds; m++) {
         bf_score own = bf_score_member(race->folds->fit, m);
@@ -209,6 +213,8 @@ static double allowance(const bf_race *race)
     bool refit_follows = folds->part < 1 || folds->members || folds->fit->places.latest;
     bool thin =
         race->guard->rival->exact && race->rows < fmin(ENOUGH_EVIDENCE, folds->fit->all.total);
+    if (TUNE("MR", 0) && race->rounds >= TUNE("MR", 0))
+        return 0;
     if (TUNE("ONLY", 0))
         return race->rounds < TUNE("ONLY", 0) ? INFINITY : 0;
     return race->budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
