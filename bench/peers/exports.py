@@ -23,10 +23,12 @@ class Case(NamedTuple):
     rows: int = 300
 
 
-def network(shape: str, activation: str, members: int = 1) -> tuple[str, Case]:
+def network(shape: str, activation: str, members: int = 1, bends: int = 0) -> tuple[str, Case]:
     inputs, *hidden, outputs = shape.split("-")
     flags = f"--solver adam --epochs 1 --hidden {'x'.join(hidden)} --activation {activation}"
     name = f"{members} x {shape}" if members > 1 else shape
+    if bends:
+        activation, flags = f"{activation}, {bends} knots", f"{flags} --bends {bends}"
     return f"{name} {activation}", Case(int(inputs), int(outputs), f"{flags} --members {members}")
 
 
@@ -40,6 +42,8 @@ CASES = dict(
         network("20-200-200-10", "relu"),
         network("4-64-100", "tanh"),
         network("8-24-12-1", "tanh", members=5),
+        network("8-64-64-1", "relu", members=8, bends=32),
+        network("100-64-64-1", "relu", members=8, bends=32),
         ("kernel 2-50-1", Case(2, 1, "--model kernel --l2 1e-6", 50)),
         ("kernel 8-4096-1", Case(8, 1, "--model kernel --bandwidth 2 --l2 1e-6", 4096)),
         ("kernel 4-1000-24", Case(4, 24, "--model kernel --bandwidth 1 --l2 1e-6", 1000)),

@@ -24,6 +24,10 @@ MODELS = [
     (3, 2, f"{NETWORK} --hidden 900 --activation relu"),
     (9, 11, f"{NETWORK} --hidden 17x300 --activation tanh"),
     (3, 2, f"{NETWORK} --hidden 5x3 --members 3"),
+    (1, 1, f"{NETWORK} --bends 1 --hidden 300 --activation tanh"),
+    (9, 6, f"{NETWORK} --bends 32 --hidden 9x8 --activation relu --log x2,y1"),
+    (3, 2, "one switch"),
+    (3, 1, "all switches"),
     (9, 5, "--model linear"),
     (3, 2, "--model linear --basis poly:4 --log x2,y1"),
     (9, 1, "--model linear --basis poly:4 --no-intercept --l2 1e-3"),
@@ -123,9 +127,10 @@ def write_data(write, inputs, outputs):
 
 def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
-    ways = (f"{NETWORK} --hidden 4x3", f"{NETWORK} --activation relu", "--model linear", KERNEL)
+    networks = ("--hidden 4x3", "--activation relu", "--hidden 4x3 --bends 5")
+    ways = (*(f"{NETWORK} {flags}" for flags in networks), "--model linear", KERNEL)
     members, parameters, total = [], [], 0
-    for share, flags in zip((0.1, 0.2, 0.3, 0.4), ways, strict=True):
+    for share, flags in zip((0.1, 0.2, 0.15, 0.25, 0.3), ways, strict=True):
         model = fit(bendfit, flags)
         members.append({"share": share, "family": model["family"], "shape": model["shape"]})
         parameters += model["parameters"]
@@ -144,6 +149,15 @@ def write_model(bendfit, kind):
         write_committee(bendfit)
     elif kind == "components":
         assert 4 < fit(bendfit, "")["shape"]["components"] < 40
+    elif "switch" in kind:
+        # An input with two values has no curve.
+        header, *_ = Path("data.csv").read_text().split()
+        data = np.loadtxt("data.csv", delimiter=",", skiprows=1)
+        switches = data[:, : 1 if kind == "one switch" else 3]
+        switches[:] = np.where(switches < np.median(switches, 0), switches.min(0), switches.max(0))
+        np.savetxt("data.csv", data, delimiter=",", header=header, comments="")
+        member = fit(bendfit, f"{NETWORK} --bends 8 --hidden 5 --members 2")["shape"]["members"][0]
+        assert member["shape"]["bends"]["inputs"] == ([1, 2] if kind == "one switch" else [])
     elif kind == "floor":
         model = fit(bendfit, f"{NETWORK} --log x2")
         model["inputs"][1]["floor"] = 0.5
@@ -206,6 +220,22 @@ def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind
     onnx.checker.check_model("m.onnx", full_check=True)
     (found,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": x})
     assert_close(found[~lost], y[~lost])
+
+
+def test_at_a_knot_the_jacobian_is_the_slope_above_it(bendfit, write):
+    x = write_data(write, 1, 1)
+    fit(bendfit, f"{NETWORK} --bends 20 --hidden 4 --activation tanh")
+    y, slopes = bendfit.numbers("predict", "m.json", "data.csv", "--jacobian").T
+    above = bendfit.numbers("predict", "m.json", write("x.csv", "", x + 1e-8)).ravel()
+    assert slopes == pytest.approx((above - y) / 1e-8, abs=1e-4)
+
+
+def test_bends_are_drawn_but_have_no_plain_weights(bendfit, write):
+    write_data(write, 1, 1)
+    fit(bendfit, f"{NETWORK} --bends 4 --hidden 4")
+    bendfit("info", "m.json", "data.csv", "--plot", "m.svg")
+    assert ">fit<" in Path("m.svg").read_text()
+    assert "--bends 0" in bendfit("info", "m.json", "--json", "--weights", status=1).stderr
 
 
 @pytest.mark.parametrize(("suffix", "compiler"), [("c", f"cc {C}"), ("f90", FORTRAN)])

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* Knots are values of the training rows, so inputs often lie on them. The slope is taken this far
+ * above the input, or rounding could count the ramps on both sides of a knot, or neither. */
+static const double NEAR_KNOT = 1e-12;
+
 static void pull_back_row(const bf_pass *pass, int64_t row, double *out)
 {
     const bf_bend_layer *layer = &pass->network->bends;
@@ -15,8 +19,9 @@ static void pull_back_row(const bf_pass *pass, int64_t row, double *out)
     for (int64_t b = 0; b < count; b++)
         for (int64_t at = b; at < 2 * layer->plan.knots * span; at += 2 * span) {
             const double *heights = pass->theta + layer->heights + at;
-            double slope = layer->ramps[at + span], t = (bent[b] - layer->ramps[at]) * slope;
-            if (slope > 0 ? t >= 0 && t < 1 : t > 0 && t <= 1)
+            double slope = layer->ramps[at + span];
+            double t = (bent[b] - layer->ramps[at] + NEAR_KNOT) * slope;
+            if (t > 0 && t < 1)
                 out[layer->plan.inputs[b]] +=
                     slope * (heights[0] * delta[b] + heights[span] * delta[count + b]);
         }

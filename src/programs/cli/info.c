@@ -27,6 +27,10 @@ static json_t *columns_of(const bendfit_model *model, int64_t most)
 static json_t *layers_of(bendfit_context *context, const bendfit_model *model)
 {
     bendfit_shape shape = bendfit_model_shape(model);
+    if (shape.knots)
+        die(EXIT_DATA,
+            "this model bends its inputs, so it has no weights in their units; "
+            "`bendfit explain` shows what it learnt, and --bends 0 fits a plain network");
     json_t *layers = json_array();
     for (int64_t l = 0; l <= shape.layers; l++) {
         int64_t rows = (l ? shape.hidden[l - 1] : shape.inputs) + 1,

@@ -96,7 +96,8 @@ void draw_curve(figure *f, const char *title, bendfit_context *context, const be
         if (weight_at(data, i) > 0)
             add_point(dots, cell_at(&data->x, i, 0), cell_at(&data->y, i, 0));
     trace_along(add_trace(p, "fit", LINE), context, model, 0, CURVE_POINTS);
-    if (bendfit_model_shape(model).layers == 1)
+    /* Behind learnt curves, a unit is no longer one bend of the input. */
+    if (bendfit_model_shape(model).layers == 1 && !bendfit_model_shape(model).knots)
         draw_bends(p, model);
 }
 

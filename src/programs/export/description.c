@@ -8,8 +8,9 @@ static int64_t describe_network(member *m, G_GNUC_UNUSED const bendfit_model *mo
 {
     const bendfit_shape *s = &m->shape;
     double *widths = add_constant(m->constants, "width", INTEGERS, s->layers + 2);
-    for (int l = 0; l <= s->layers + 1; l++)
-        widths[l] = (double)(l == 0 ? s->inputs : l <= s->layers ? s->hidden[l - 1] : s->outputs);
+    widths[0] = (double)count_features(s);
+    for (int l = 1; l <= s->layers + 1; l++)
+        widths[l] = (double)(l <= s->layers ? s->hidden[l - 1] : s->outputs);
     m->formula = s->activation;
     return (int64_t)widths[s->layers] + 1;
 }

@@ -54,6 +54,12 @@ void lay_out_network(layout *l, const member *m);
 void lay_out_linear(layout *l, const member *m);
 void lay_out_kernel(layout *l, const member *m);
 
+/* bends.c. A first layer reads features; the heights of the curves come before its weights. */
+int64_t count_features(const bendfit_shape *s);
+int64_t count_heights(const bendfit_shape *s);
+void lay_out_bends(layout *l, const member *m);
+char *onnx_bends(graph *g, const member *m, char *u);
+
 /* onnx.c */
 char *onnx_network(graph *g, const member *m, char *x);
 char *onnx_linear(graph *g, const member *m, char *u);

@@ -99,7 +99,7 @@ void lay_out_network(layout *l, const member *m)
     double *widths = add_constant(l->constants, "widths", INTEGERS, s->layers);
     double *spans = add_constant(l->constants, "spans", INTEGERS, s->layers);
     for (int i = 0; i < s->layers; i++) {
-        int64_t lines = i ? s->hidden[i - 1] : s->inputs;
+        int64_t lines = i ? s->hidden[i - 1] : count_features(s);
         int64_t span = i + 1 < s->layers ? span_of(s->hidden[i]) : p.span;
         widths[i] = (double)lines;
         spans[i] = (double)span;
@@ -107,7 +107,7 @@ void lay_out_network(layout *l, const member *m)
         values += span;
     }
     double *to = add_constant(l->constants, "hidden", REALS, p.count * size);
-    const double *theta = values_of(m->constants, "theta"), *from = theta;
+    const double *theta = values_of(m->constants, "theta") + count_heights(s), *from = theta;
     for (int64_t first = 0; first < last; first += p.span) {
         from = theta;
         for (int i = 0; i < s->layers; i++) {
@@ -117,6 +117,8 @@ void lay_out_network(layout *l, const member *m)
             from += (lines + 1) * units;
         }
     }
+    add_size(l->constants, "features", count_features(s));
+    add_size(l->constants, "stride", span_of(count_features(s)));
     add_size(l->constants, "layers", s->layers);
     add_size(l->constants, "values", values);
     l->work = values;
@@ -124,6 +126,10 @@ void lay_out_network(layout *l, const member *m)
     lay_out_sums(l, p, from, s->outputs, BACKWARD);
     use_section(l, m->formula);
     use_section(l, "network");
+    if (s->knots) {
+        lay_out_bends(l, m);
+        use_section(l, "bends");
+    }
 }
 
 /* The inputs themselves are the terms. */

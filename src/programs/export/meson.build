@@ -16,7 +16,7 @@ endforeach
 templates = configuration_data()
 foreach name, language : {'C_TEMPLATE': ['.c', ''], 'FORTRAN_TEMPLATE': ['.f90', '_dp']}
   text = ''
-  foreach part : ['model', 'products', 'formulas', 'families']
+  foreach part : ['model', 'products', 'formulas', 'families', 'bends']
     text += fs.read('templates' / part + language[0])
   endforeach
   foreach words : coefficients
@@ -27,5 +27,5 @@ endforeach
 configure_file(output: 'templates.h', configuration: templates)
 
 export_sources = files(
-  'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c', 'source.c',
+  'bends.c', 'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c', 'source.c',
 )

@@ -33,7 +33,8 @@ static char *activate(graph *g, const char *name, char *z)
 char *onnx_network(graph *g, const member *m, char *x)
 {
     const double *widths = values_of(m->constants, "width"),
-                 *weights = values_of(m->constants, "theta");
+                 *weights = values_of(m->constants, "theta") + count_heights(&m->shape);
+    x = m->shape.knots ? onnx_bends(g, m, x) : x;
     for (int l = 0; l <= m->shape.layers; l++) {
         int64_t inputs = (int64_t)widths[l], units = (int64_t)widths[l + 1];
         x = NODE(g, "Gemm", x, graph_doubles(g, weights, inputs, units),

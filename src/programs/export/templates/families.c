@@ -5,29 +5,30 @@
  */
 
 /* @network: combine dots */
-/* Goes back from each sum to the inputs. `end` is that of the piece's weights. */
+/* Goes back from each sum to the features, which the first layer reads: the inputs, unless there
+ * are bends. `end` is that of the piece's weights. */
 static void MEMBER_differentiate(int piece, const double *end, double *BENDFIT_RESTRICT values,
                                  double *BENDFIT_RESTRICT jacobian)
 {
-    BENDFIT_ALIGNED double pull[MODEL_span + MEMBER_values];
+    BENDFIT_ALIGNED double pull[MEMBER_stride + MEMBER_values];
     FORMULA_slopes(MEMBER_values / MODEL_lanes, values);
-    for (int i = MODEL_span; i < MODEL_span + MEMBER_values - MEMBER_span; i++)
+    for (int i = MEMBER_stride; i < MEMBER_stride + MEMBER_values - MEMBER_span; i++)
         pull[i] = 0;
     for (int k = 0; k < MEMBER_sums; k++) {
         const double *w = end;
         int at = MEMBER_values - MEMBER_span;
-        MEMBER_weights_in(piece, k, pull + MODEL_span + at);
+        MEMBER_weights_in(piece, k, pull + MEMBER_stride + at);
         for (int layer = MEMBER_layers - 1; layer >= 0; layer--) {
             int lines = MEMBER_widths[layer], span = MEMBER_spans[layer];
-            double *delta = pull + MODEL_span + at;
+            double *delta = pull + MEMBER_stride + at;
             for (int i = 0; i < span; i++)
                 delta[i] *= values[at + i];
             w -= (lines + 1) * span;
-            at -= layer > 0 ? MEMBER_spans[layer - 1] : MODEL_span;
-            MODEL_dots(lines, span, delta, w + span, pull + MODEL_span + at);
+            at -= layer > 0 ? MEMBER_spans[layer - 1] : MEMBER_stride;
+            MODEL_dots(lines, span, delta, w + span, pull + MEMBER_stride + at);
         }
-        for (int j = 0; j < MODEL_inputs; j++)
-            jacobian[k * MODEL_inputs + j] += pull[j];
+        for (int j = 0; j < MEMBER_features; j++)
+            jacobian[k * MEMBER_features + j] += pull[j];
     }
 }
 
@@ -37,7 +38,7 @@ static void MEMBER_add(int rows, const double *u, double *sums, double *jacobian
     for (int piece = 0; piece < MEMBER_pieces; piece++) {
         const double *in = u;
         double *out = work;
-        for (int layer = 0, pitch = MODEL_span; layer < MEMBER_layers; layer++) {
+        for (int layer = 0, pitch = MEMBER_stride; layer < MEMBER_layers; layer++) {
             int lines = MEMBER_widths[layer], span = MEMBER_spans[layer];
             MODEL_combine(rows, lines, span, in, pitch, w + span, w, out);
             FORMULA_values(rows * (span / MODEL_lanes), out);

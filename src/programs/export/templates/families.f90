@@ -2,12 +2,13 @@
 ! The families in Fortran, as in families.c.
 
 ! @network: combine dots
-! Goes back from each sum to the inputs. The piece's weights end before `next`.
+! Goes back from each sum to the features, which the first layer reads: the inputs, unless there
+! are bends. The piece's weights end before `next`.
 pure recursive subroutine MEMBER_differentiate(piece, next, values, jacobian)
   integer, value :: piece, next
   real(dp), intent(inout) :: values(0:MEMBER_values - 1)
-  real(dp), intent(inout) :: jacobian(0:MEMBER_sums - 1, 0:ni - 1)
-  real(dp) :: pull(-span:MEMBER_values - 1)
+  real(dp), intent(inout) :: jacobian(0:MEMBER_sums - 1, MEMBER_features)
+  real(dp) :: pull(-MEMBER_stride:MEMBER_values - 1)
   integer :: k, layer, lines, width, w, at, below
   call FORMULA_slopes(MEMBER_values, values)
   pull(0:MEMBER_values - MEMBER_span - 1) = 0
@@ -24,16 +25,16 @@ pure recursive subroutine MEMBER_differentiate(piece, next, values, jacobian)
       call dots(lines, width, pull(at), MEMBER_hidden(w + width), pull(below))
       at = below
     end do
-    jacobian(k, :) = jacobian(k, :) + pull(-span:ni - 1 - span)
+    jacobian(k, :) = jacobian(k, :) + pull(-MEMBER_stride:MEMBER_features - 1 - MEMBER_stride)
   end do
 end subroutine
 
 pure recursive subroutine MEMBER_add(rows, u, sums, work, jacobian)
   integer, value :: rows
-  real(dp), intent(in) :: u(0:span - 1, 0:rows - 1)
+  real(dp), intent(in) :: u(MEMBER_stride, rows)
   real(dp), intent(inout) :: sums(MEMBER_pitch, rows)
   real(dp), intent(out) :: work(0:*)
-  real(dp), intent(inout), optional :: jacobian(0:MEMBER_sums - 1, 0:ni - 1)
+  real(dp), intent(inout), optional :: jacobian(0:MEMBER_sums - 1, MEMBER_features)
   integer :: piece, layer, lines, width, w, in, out
   w = 0
   do piece = 0, MEMBER_pieces - 1
@@ -43,7 +44,8 @@ pure recursive subroutine MEMBER_add(rows, u, sums, work, jacobian)
       lines = MEMBER_widths(layer)
       width = MEMBER_spans(layer)
       if (layer == 0) then
-        call combine(rows, ni, width, u, span, MEMBER_hidden(w + width), MEMBER_hidden(w), work)
+        call combine(rows, MEMBER_features, width, u, MEMBER_stride, &
+                     MEMBER_hidden(w + width), MEMBER_hidden(w), work)
       else
         call combine(rows, lines, width, work(in), lines + modulo(-lines, lanes), &
                      MEMBER_hidden(w + width), MEMBER_hidden(w), work(out))

@@ -116,6 +116,8 @@ static void MODEL_evaluate(int rows, const double *x, double *y, double *jacobia
         jacobian[i] = 0;
     /* @call */
     MEMBER_add(rows, u, sums, jacobian, u + rows * MODEL_span);
+    /* @call-bent */
+    MEMBER_add_bent(rows, u, sums, jacobian, u + rows * MODEL_span);
     /* @call-mixed */
     MEMBER_add_mixed(rows, u, sums, jacobian, u + rows * MODEL_span);
     /* @link */

@@ -86,6 +86,8 @@ pure recursive subroutine evaluate(rows, x, y, u, sums, work, jacobian)
   if (present(jacobian)) jacobian = 0
   ! @call
   call MEMBER_add(rows, u, sums, work, jacobian)
+  ! @call-bent
+  call MEMBER_add_bent(rows, u, sums, work, jacobian)
   ! @call-mixed
   call MEMBER_add_mixed(rows, u, sums, work, jacobian)
   ! @link
