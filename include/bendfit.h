@@ -138,6 +138,18 @@ bendfit_status bendfit_fit(bendfit_context *context, const bendfit_data *data,
 bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *data,
                                 const bendfit_model *start, bendfit_model **model);
 
+/* A category is a run of 0-or-1 inputs, one for each of its values but the first, which is all
+ * zeros. An empty first value stands for a blank. Any other value is NaN in the whole run. */
+typedef struct bendfit_category {
+    const char *name;
+    int64_t first, count; /* its first input, and the number of its values */
+    const char *const *values;
+} bendfit_category;
+
+/* Copies the categories, in the order of their inputs, for the context's fits to record. */
+bendfit_status bendfit_set_categories(bendfit_context *context, const bendfit_category *categories,
+                                      int64_t count);
+
 /* Known derivatives of the targets: a row for each row of the data, in bendfit_jacobian's order.
  * NaN stands for one that is not known. The names, for messages, may be null. */
 typedef struct bendfit_derivatives {
@@ -170,6 +182,9 @@ bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model
                             double *gradient);
 
 /* ---- Using a model, in the user's units ---- */
+
+/* A NaN among the inputs is an error, unless the context's option "incomplete" is "fill" and the
+ * model has fills. Then it is a blank: its derivatives are 0, and its row's interval is wider. */
 
 bendfit_status bendfit_predict(bendfit_context *context, const bendfit_model *model,
                                bendfit_matrix x, bendfit_buffer y);
@@ -247,10 +262,25 @@ typedef struct bendfit_column {
     int logarithm;
     double shift, scale, low, high; /* low, high: the training range */
     double floor; /* if the fit chose the logarithm itself, smaller values count as this; else 0 */
+    const bendfit_category *category; /* the one whose value this input stands for, or null */
 } bendfit_column;
 
 /* Inputs first, then targets; null past the last. */
 const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t index);
+
+/* Sets *count to their number. */
+const bendfit_category *bendfit_model_categories(const bendfit_model *model, int64_t *count);
+
+/* A marker is 1 where an input is blank, and else 0. The model makes the markers itself. Only its
+ * weights, terms and centres show them, as further inputs after the user's. */
+typedef struct bendfit_blanks {
+    const double *fills; /* what stands in for each input; null if the model fills no blanks */
+    int64_t markers;
+    const int64_t *marked;         /* for each marker, its input */
+    const bendfit_column *columns; /* and its own name and scaling */
+} bendfit_blanks;
+
+bendfit_blanks bendfit_model_blanks(const bendfit_model *model);
 
 /* A network layer's (inputs + 1) x units weights, biases last, with the scaling folded in.
  * Layer shape.layers is the output layer. Logarithms stay outside. */

@@ -75,6 +75,6 @@ bool bf_check_data(bendfit_context *context, const bendfit_data *data, const ben
         x = bendfit_rows(&nothing, 1, x.columns);
         y = bendfit_rows(&nothing, 1, y.columns);
     }
-    return bf_check_matrix(context, "x", &x, -1, model ? model->inputs : -1) &&
+    return bf_check_matrix(context, "x", &x, -1, model ? bf_user_inputs(&model->columns) : -1) &&
            bf_check_matrix(context, "y", &y, x.rows, model ? model->outputs : -1);
 }

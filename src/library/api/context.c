@@ -37,6 +37,7 @@ void bendfit_context_free(bendfit_context *context)
         bf_pool_free(&context->option_pools[id]);
     bf_pool_free(&context->scratch_pool);
     bf_pool_free(&context->text_pool);
+    bf_pool_free(&context->category_pool);
     bf_pool own = context->own;
     bf_pool_free(&own);
 }
@@ -137,7 +138,8 @@ int bf_open_call(bf_call *call, const bendfit_context *context, bf_scope scope, 
                               .crew = &call->crew,
                               .kernels = context->kernels,
                               .processes = summing ? &call->processes : NULL,
-                              .watch = &call->watch},
+                              .watch = &call->watch,
+                              .fill = bf_incomplete(&context->options) == BF_FILL},
                       .watch = {.callback = context->callback,
                                 .user = context->user,
                                 .started = bf_seconds(),

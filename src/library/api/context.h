@@ -13,7 +13,7 @@ struct bendfit_context {
     bendfit_progress_callback *callback;
     void *user;
     bf_processes processes;
-    bf_pool own, scratch_pool, text_pool, option_pools[BF_OPTION_COUNT];
+    bf_pool own, scratch_pool, text_pool, category_pool, option_pools[BF_OPTION_COUNT];
 };
 
 /* Begins a call. With a null context there is nowhere to put a message. */

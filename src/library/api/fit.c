@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "choose/method.h"
 #include "engine/gradient.h"
+#include "model/complete.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "train/recipe.h"
@@ -29,6 +30,22 @@ static bendfit_status run_fit(bendfit_context *context, const bendfit_data *data
                                          data->x.rows, data->x.columns * data->y.columns));
     BF_RUN(context, BF_ALL_PROCESSES, valid ? fit_work(&context->options, data, start) : 0,
            *model = bf_fit_model(job, &context->options, data, derivatives, start));
+    return bf_status(context);
+}
+
+bendfit_status bendfit_set_categories(bendfit_context *context, const bendfit_category *categories,
+                                      int64_t count)
+{
+    if (!bf_begin(context) || (count > 0 && !bf_require(context, categories, "the categories")))
+        return bf_status(context);
+    bf_local_pool pool = {.error = &context->error};
+    bf_categories given = {.count = bf_max(0, count), .each = categories};
+    bf_categories copy = bf_copy_categories(&pool, given, BENDFIT_ERROR_ARGUMENT);
+    if (bf_ok(&context->error)) {
+        bf_pool_free(&context->category_pool);
+        bf_pool_absorb(&context->category_pool, &pool);
+        context->options.categories = copy;
+    }
     return bf_status(context);
 }
 
@@ -126,7 +143,8 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
 {
     bf_local_pool pool = {.error = job->error};
     bf_samples samples;
-    if (!bf_samples_read(job, &pool, data, model->columns.each, &samples) ||
+    bendfit_data complete = bf_completed(&pool, &model->columns, data, job->fill);
+    if (!bf_samples_read(job, &pool, &complete, model->columns.each, &samples) ||
         !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);

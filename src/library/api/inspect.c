@@ -10,7 +10,7 @@ bendfit_shape bendfit_model_shape(const bendfit_model *model)
     if (!model)
         return (bendfit_shape){0};
     const bf_core *core = &model->core;
-    bendfit_shape shape = {core->family->name, core->inputs, core->outputs,
+    bendfit_shape shape = {core->family->name, bf_user_inputs(&model->columns), core->outputs,
                            .parameters = core->parameters};
     if (core->family->describe)
         core->family->describe(core, &shape);
@@ -29,9 +29,29 @@ const bendfit_model *bendfit_model_member(const bendfit_model *model, int64_t in
 
 const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t index)
 {
-    return model && index >= 0 && index < model->inputs + model->outputs
-               ? &model->columns.each[index]
-               : NULL;
+    int64_t inputs = model ? bf_user_inputs(&model->columns) : 0;
+    if (!model || index < 0 || index >= inputs + model->outputs)
+        return NULL;
+    return index < inputs ? &model->columns.each[index] : &model->link.targets[index - inputs];
+}
+
+const bendfit_category *bendfit_model_categories(const bendfit_model *model, int64_t *count)
+{
+    bf_categories categories = model ? model->columns.categories : (bf_categories){0};
+    if (count)
+        *count = categories.count;
+    return categories.each;
+}
+
+bendfit_blanks bendfit_model_blanks(const bendfit_model *model)
+{
+    if (!model)
+        return (bendfit_blanks){0};
+    const bf_columns *columns = &model->columns;
+    return (bendfit_blanks){.fills = columns->blanks.fills,
+                            .markers = columns->blanks.markers,
+                            .marked = columns->blanks.marked,
+                            .columns = columns->each + bf_user_inputs(columns)};
 }
 
 bendfit_status bendfit_get_layer(bendfit_context *context, const bendfit_model *model,

@@ -11,7 +11,8 @@ static double work_of(const bendfit_model *model, int64_t rows)
 static bool check_rows(bendfit_context *context, const bendfit_model *model,
                        const bendfit_matrix *x, const bendfit_buffer *y)
 {
-    return bf_begin_using(context, model) && bf_check_matrix(context, "x", x, -1, model->inputs) &&
+    return bf_begin_using(context, model) &&
+           bf_check_matrix(context, "x", x, -1, bf_user_inputs(&model->columns)) &&
            (!y || bf_check_buffer(context, "y", y, x->rows, model->outputs));
 }
 
@@ -39,8 +40,7 @@ bendfit_status bendfit_jacobian(bendfit_context *context, const bendfit_model *m
                                 bendfit_matrix x, bendfit_buffer y, bendfit_buffer jacobian)
 {
     if (!check_rows(context, model, &x, &y) ||
-        !bf_check_buffer(context, "the Jacobian", &jacobian, x.rows,
-                         model->outputs * model->inputs))
+        !bf_check_buffer(context, "the Jacobian", &jacobian, x.rows, model->outputs * x.columns))
         return bf_status(context);
     return predict(context, model, &x, &y, &jacobian);
 }
@@ -63,7 +63,8 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
         *outside = bf_distance_outside(&model->columns, x, 1) > 0;
     if (model->core.needs_guard)
         bf_blas_enter();
-    bf_predict_row(&context->error, context->kernels, model, context->scratch, x, y, jacobian);
+    bf_predict_row(&context->error, context->kernels, model,
+                   bf_incomplete(&context->options) == BF_FILL, context->scratch, x, y, jacobian);
     if (model->core.needs_guard)
         bf_blas_leave();
     return bf_status(context);
@@ -72,11 +73,12 @@ bendfit_status bendfit_predict_row(bendfit_context *context, const bendfit_model
 bendfit_status bendfit_check_sizes(bendfit_context *context, const bendfit_model *model,
                                    int64_t inputs, int64_t outputs)
 {
-    if (bf_begin_using(context, model) && (inputs != model->inputs || outputs != model->outputs))
+    if (bf_begin_using(context, model) &&
+        (inputs != bf_user_inputs(&model->columns) || outputs != model->outputs))
         bf_fail(&context->error, BENDFIT_ERROR_ARGUMENT,
                 "the model has %lld inputs and %lld outputs, not %lld and %lld",
-                (long long)model->inputs, (long long)model->outputs, (long long)inputs,
-                (long long)outputs);
+                (long long)bf_user_inputs(&model->columns), (long long)model->outputs,
+                (long long)inputs, (long long)outputs);
     return bf_status(context);
 }
 

@@ -33,6 +33,7 @@ typedef struct bf_job {
     const struct bf_kernels *kernels;
     struct bf_processes *processes; /* null for a single process */
     bf_watch *watch;
+    bool fill;   /* whether the user lets a model fill blank inputs */
     bool silent; /* not on the calling thread, so it may not call back */
     /* The fractions of the stage that come before and after this job. */
     double before, after;

@@ -6,6 +6,8 @@
 /* Levels are values, or tight clusters of them, that several rows share. */
 static bf_input_kind kind_of(const bendfit_column *column, double *values, int64_t count)
 {
+    if (column->category)
+        return BF_INDICATOR;
     bf_sort(values, count);
     double side = values[count - 1] - values[0], empty = 0;
     int64_t levels = 1;

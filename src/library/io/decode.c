@@ -24,6 +24,18 @@ static void read_facts(bf_pool *pool, json_t *object, const char *key, bf_facts 
     }
 }
 
+static void read_inputs(bf_pool *pool, const json_t *root, const json_t *inputs,
+                        bf_columns *columns)
+{
+    bf_decode_columns(pool, inputs, "inputs", columns->each);
+    bf_seal_columns(columns);
+    if (json_object_get(root, "blanks"))
+        bf_decode_blanks(pool, json_object_get(root, "blanks"), columns->count, &columns->blanks);
+    columns->categories = bf_decode_categories(pool, json_object_get(root, "categories"));
+    bf_attach_categories(pool->error, columns->categories, columns->each, bf_user_inputs(columns),
+                         BENDFIT_ERROR_FORMAT);
+}
+
 static void read_records(bendfit_model *model, const json_t *root)
 {
     bf_pool *pool = &model->pool;
@@ -131,12 +143,13 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
     json_t *known = NULL; /* takes the members that are read elsewhere */
     if (!bring_up_to_date(error, root) ||
         !bf_json_unpack(error, root, "the model",
-                        "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o s?o}", "family",
-                        &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss, "shape",
-                        &shape, "parameters", &parameters, "checkpoint", &checkpoint, "format",
-                        &known, "version", &known, "report", &known, "options", &known, "trials",
-                        &known, "findings", &known, "intervals", &known, "history", &known,
-                        "metadata", &known, "target_errors", &known))
+                        "{ss so so ss so so s?o so so s?o s?o s?o s?o s?o s?o s?o s?o s?o s?o}",
+                        "family", &family, "inputs", &inputs, "outputs", &outputs, "loss", &loss,
+                        "shape", &shape, "parameters", &parameters, "checkpoint", &checkpoint,
+                        "format", &known, "version", &known, "report", &known, "options", &known,
+                        "trials", &known, "findings", &known, "intervals", &known, "history",
+                        &known, "metadata", &known, "categories", &known, "blanks", &known,
+                        "target_errors", &known))
         return NULL;
     if (json_array_size(inputs) == 0 || json_array_size(outputs) == 0)
         bf_damaged(error, json_array_size(inputs) ? "outputs" : "inputs",
@@ -147,8 +160,7 @@ bendfit_model *bf_decode_model(bf_error *error, json_t *root)
                                         (int64_t)json_array_size(outputs), NULL, NULL);
     if (!model)
         return NULL;
-    bf_decode_columns(&model->pool, inputs, "inputs", model->columns.each);
-    bf_seal_columns(&model->columns);
+    read_inputs(&model->pool, root, inputs, &model->columns);
     bf_decode_columns(&model->pool, outputs, "outputs", model->link.targets);
     model->link.loss = bf_find_loss(loss);
     if (bf_decode_core(&model->pool, FAMILIES, family, shape, &model->core) &&

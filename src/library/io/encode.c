@@ -37,6 +37,12 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
                              bf_encode_columns(model->columns.each, model->inputs), "outputs",
                              bf_encode_columns(model->link.targets, model->outputs), "loss",
                              model->link.loss->name);
+    if (model->columns.categories.count > 0)
+        root = bf_json_put(root, "categories", bf_encode_categories(model->columns.categories));
+    if (model->columns.blanks.fills)
+        root =
+            bf_json_put(root, "blanks",
+                        bf_encode_blanks(&model->columns.blanks, bf_user_inputs(&model->columns)));
     for (int list = 0; list < BF_LISTS; list++)
         root = bf_json_put(root, BF_LIST_KEYS[list], facts(&model->facts[list]));
     if (model->metadata)

@@ -1,6 +1,7 @@
 #include "model/interval.h"
 
 #include "base/matrix.h"
+#include "model/blank_spread.h"
 #include "model/doubt.h"
 #include "model/network_family.h"
 
@@ -16,6 +17,17 @@ static double score_at(bf_error *error, const bf_band *band, double level)
         "a %g%% interval needs the errors of at least %.0f held-out rows, and this "
         "model has %lld; fit it on more rows, with the default solver or with validation",
         100 * level, ceil(level / (1 - level) - 1e-9), (long long)count);
+}
+
+/* The size that a standard normal number stays within with this probability, by bisection. */
+static double normal_score(double level)
+{
+    double score = 0;
+    for (int halving = 0; halving < 40; halving++) {
+        double further = score + ldexp(4, -halving);
+        score = erf(further / sqrt(2)) < level ? further : score;
+    }
+    return score;
 }
 
 /* Writes the expected sizes but for the scales. The rows are the scaled inputs and one more cell.
@@ -54,11 +66,14 @@ void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_ma
     int64_t block = bf_clamp((1 << 16) / model->inputs, 1, x->rows);
     bf_samples scaled = bf_samples_new(&pool, block, model->inputs + 1, 0, false);
     double *sizes = bf_doubles(&pool, block), *widenings = bf_doubles(&pool, block);
+    double *variances = bf_doubles(&pool, block * model->outputs), normal = normal_score(level);
     for (int64_t first = 0; first < x->rows && bf_ok(job->error); first += block) {
         bf_rows rows = {&scaled, .count = bf_min(block, x->rows - first)};
         bendfit_matrix some = {x->data + first * x->row_stride, rows.count, x->columns,
                                x->row_stride, x->column_stride};
-        bf_scale_inputs(job->kernels, &model->columns, some, scaled.values, scaled.pitch);
+        bf_scale_inputs(job->kernels, &model->columns, some, job->fill, scaled.values,
+                        scaled.pitch);
+        bf_blank_variances(job, model, &some, variances);
         for (int64_t i = 0; i < rows.count; i++)
             widenings[i] =
                 pow(1 + 5 * bf_distance_outside(&model->columns, some.data + i * x->row_stride,
@@ -70,6 +85,7 @@ void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_ma
             for (int64_t at = 0; at < rows.count * band->count; at++) {
                 int64_t i = at / band->count, k = band->targets[at % band->count];
                 double half = score * band->scales[at % band->count] * sizes[i] * widenings[i];
+                half = hypot(half, normal * sqrt(variances[i * model->outputs + k]));
                 double value = *bf_place(y, first + i, k);
                 *bf_place(lower, first + i, k) =
                     bf_link_moved(&model->link.targets[k], value, -half);

@@ -4,7 +4,8 @@
  * where the spread is a small network of the scaled inputs and prediction. Of n scores, a new one
  * exceeds the ceil(level (n + 1))-th smallest with probability at most 1 - level. That score times
  * the expected size is the half-width, in scaled units, so a logarithmic target gets a relative
- * one. At a distance d outside the training inputs it is widened by (1 + 5 d)^2. */
+ * one. At a distance d outside the training inputs it is widened by (1 + 5 d)^2. A row's blanks add
+ * to its square that of a normal error with the variance of blank_spread.h. */
 #pragma once
 
 #include "model/score.h"

@@ -61,8 +61,10 @@ bendfit_model *bf_model_new(bf_error *error, int64_t inputs, int64_t outputs,
         return NULL;
     bf_pool *pool = &model->pool;
     bendfit_column *all = bf_allocate(pool, inputs + outputs, sizeof *all);
-    model->columns =
-        (bf_columns){inputs, all, bf_doubles(pool, inputs), bf_doubles(pool, inputs), false};
+    model->columns = (bf_columns){.count = inputs,
+                                  .each = all,
+                                  .shifts = bf_doubles(pool, inputs),
+                                  .factors = bf_doubles(pool, inputs)};
     if (bf_ok(error)) {
         model->link = (bf_link){all + inputs, &bf_squared_loss};
         name_columns(pool, all, inputs, input_names, "x");

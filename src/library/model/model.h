@@ -41,8 +41,8 @@ typedef struct bf_band {
 } bf_band;
 
 struct bendfit_model {
-    bf_pool pool; /* a call that adds to the model first points this at its own error */
-    int64_t inputs, outputs;
+    bf_pool pool;            /* a call that adds to the model first points this at its own error */
+    int64_t inputs, outputs; /* of the core, so the markers count */
     bf_columns columns;
     bf_core core;
     bf_link link; /* its targets follow the inputs' columns in one array */

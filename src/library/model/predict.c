@@ -7,14 +7,21 @@ static void unscale_slopes(const bendfit_model *model, int64_t k, double y, cons
                            int64_t x_stride, const double *slopes, double *out, int64_t out_stride)
 {
     double outer = bf_link_slope(&model->link.targets[k], y);
-    for (int64_t j = 0; j < model->inputs; j++)
+    for (int64_t j = 0; j < bf_user_inputs(&model->columns); j++)
         out[j * out_stride] =
             outer * slopes[j] * bf_input_slope(&model->columns, j, x[j * x_stride]);
 }
 
+/* With markers, the core's Jacobian is larger than the user's, and needs room of its own. */
+static int64_t jacobian_room(const bendfit_model *model)
+{
+    return model->columns.blanks.markers > 0 ? bf_padded(model->outputs * model->inputs) : 0;
+}
+
 int64_t bf_row_doubles(const bendfit_model *model)
 {
-    return bf_padded(model->inputs + 1) + model->core.family->scratch(&model->core, 1);
+    return bf_padded(model->inputs + 1) + jacobian_room(model) +
+           model->core.family->scratch(&model->core, 1);
 }
 
 static bf_query row_query(const bf_kernels *kernels, const bendfit_model *model, double *memory)
@@ -25,35 +32,36 @@ static bf_query row_query(const bf_kernels *kernels, const bendfit_model *model,
                       .x = memory,
                       .pitch = pitch,
                       .rows = 1,
-                      .scratch = memory + pitch};
+                      .scratch = memory + pitch + jacobian_room(model)};
 }
 
 bool bf_predict_row(bf_error *error, const bf_kernels *kernels, const bendfit_model *model,
-                    double *memory, const double *x, double *y, double *jacobian)
+                    bool fill, double *memory, const double *x, double *y, double *jacobian)
 {
     bf_query query = row_query(kernels, model, memory);
-    bendfit_matrix row = bendfit_rows(x, 1, model->inputs);
-    if (!bf_scale_inputs(kernels, &model->columns, row, memory, query.pitch))
-        return bf_check_values(error, &(bendfit_data){.x = row}, model->columns.each);
+    bendfit_matrix row = bendfit_rows(x, 1, bf_user_inputs(&model->columns));
+    if (!bf_scale_inputs(kernels, &model->columns, row, fill, memory, query.pitch))
+        return bf_refuse_inputs(error, &model->columns, &row, fill);
     query.y = y;
-    query.jacobian = jacobian;
+    query.jacobian = jacobian && jacobian_room(model) > 0 ? memory + query.pitch : jacobian;
     model->core.family->evaluate(&query);
     for (int64_t k = 0; k < model->outputs; k++) {
         y[k] = bf_unscaled(&model->link.targets[k], y[k]);
         if (jacobian)
-            unscale_slopes(model, k, y[k], x, 1, jacobian + k * model->inputs,
-                           jacobian + k * model->inputs, 1);
+            unscale_slopes(model, k, y[k], x, 1, query.jacobian + k * model->inputs,
+                           jacobian + k * row.columns, 1);
     }
     return true;
 }
 
 /* Takes one output's scaled Hessian to the user's units, given its Jacobian in those units. */
 static void unscale_hessian(const bendfit_model *model, int64_t k, const double *x, double y,
-                            const double *slopes, double *hessian)
+                            const double *slopes, const double *scaled, double *hessian)
 {
     const bendfit_column *target = &model->link.targets[k];
-    for (int64_t a = 0; a < model->inputs; a++)
-        for (int64_t b = 0; b < model->inputs; b++, hessian++) {
+    for (int64_t a = 0; a < bf_user_inputs(&model->columns); a++)
+        for (int64_t b = 0; b < bf_user_inputs(&model->columns); b++, hessian++) {
+            *hessian = scaled[a * model->inputs + b];
             *hessian *= bf_link_slope(target, y) * (bf_input_slope(&model->columns, a, x[a]) *
                                                     bf_input_slope(&model->columns, b, x[b]));
             *hessian += slopes[a] * slopes[b] * bf_link_curvature(target, y);
@@ -64,18 +72,21 @@ static void unscale_hessian(const bendfit_model *model, int64_t k, const double 
 
 void bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian)
 {
-    int64_t inputs = model->inputs;
+    int64_t inputs = model->inputs, given = bf_user_inputs(&model->columns);
     bf_local_pool pool = {.error = job->error};
     double *memory = bf_doubles(&pool, bf_row_doubles(model));
     double *y = bf_doubles(&pool, model->outputs);
     double *jacobian = bf_doubles(&pool, model->outputs * inputs);
-    if (!jacobian || !bf_predict_row(job->error, job->kernels, model, memory, x, y, jacobian))
+    double *scaled = inputs > given ? bf_doubles(&pool, model->outputs * inputs * inputs) : hessian;
+    if (!bf_ok(job->error) ||
+        !bf_predict_row(job->error, job->kernels, model, job->fill, memory, x, y, jacobian))
         return;
     bf_query query = row_query(job->kernels, model, memory);
-    bf_zero(hessian, model->outputs * inputs * inputs);
-    model->core.family->hessian(job->error, &query, hessian);
+    bf_zero(scaled, model->outputs * inputs * inputs);
+    model->core.family->hessian(job->error, &query, scaled);
     for (int64_t k = 0; k < model->outputs; k++)
-        unscale_hessian(model, k, x, y[k], jacobian + k * inputs, hessian + k * inputs * inputs);
+        unscale_hessian(model, k, x, y[k], jacobian + k * given, scaled + k * inputs * inputs,
+                        hessian + k * given * given);
 }
 
 typedef struct tile_buffers {
@@ -93,6 +104,7 @@ typedef struct batch {
     double *predictions;
     int64_t count, tile_rows, parts;
     tile_buffers *buffers;
+    bool fill;
 } batch;
 
 static void predict_user_tile(const batch *b, tile_buffers *own, bf_query query, int64_t first)
@@ -101,7 +113,7 @@ static void predict_user_tile(const batch *b, tile_buffers *own, bf_query query,
     const bendfit_matrix *x = b->x;
     bendfit_matrix tile = {x->data + first * x->row_stride, query.rows, x->columns, x->row_stride,
                            x->column_stride};
-    if (!bf_scale_inputs(query.kernels, &model->columns, tile, own->x, query.pitch)) {
+    if (!bf_scale_inputs(query.kernels, &model->columns, tile, b->fill, own->x, query.pitch)) {
         own->faulty = true;
         return;
     }
@@ -113,7 +125,7 @@ static void predict_user_tile(const batch *b, tile_buffers *own, bf_query query,
             if (b->jacobian)
                 unscale_slopes(model, k, y, x->data + (first + i) * x->row_stride, x->column_stride,
                                query.jacobian + at * model->inputs,
-                               bf_place(b->jacobian, first + i, k * model->inputs),
+                               bf_place(b->jacobian, first + i, k * x->columns),
                                b->jacobian->column_stride);
         }
 }
@@ -170,13 +182,13 @@ static void predict_batch(const bf_job *job, batch *b, int64_t pitch)
         bf_crew_each(job->crew, b->parts, predict_part, b);
     for (int seat = 0; b->x && b->buffers && seat < seats && bf_ok(job->error); seat++)
         if (b->buffers[seat].faulty)
-            bf_check_values(job->error, &(bendfit_data){.x = *b->x}, model->columns.each);
+            bf_refuse_inputs(job->error, &model->columns, b->x, b->fill);
 }
 
 void bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
                 const bendfit_buffer *y, const bendfit_buffer *jacobian)
 {
-    batch b = {model, .x = x, .y = y, .jacobian = jacobian, .count = x->rows};
+    batch b = {model, .x = x, .y = y, .jacobian = jacobian, .count = x->rows, .fill = job->fill};
     predict_batch(job, &b, model->inputs + 1);
 }
 

@@ -10,7 +10,7 @@ void bf_predict(const bf_job *job, const bendfit_model *model, const bendfit_mat
 /* The same for one row, in the caller's memory of bf_row_doubles doubles. */
 int64_t bf_row_doubles(const bendfit_model *model);
 bool bf_predict_row(bf_error *error, const struct bf_kernels *kernels, const bendfit_model *model,
-                    double *memory, const double *x, double *y, double *jacobian);
+                    bool fill, double *memory, const double *x, double *y, double *jacobian);
 
 void bf_hessian(const bf_job *job, const bendfit_model *model, const double *x, double *hessian);
 

@@ -36,6 +36,7 @@ static const char *solver_name(int index)
     }
 NAMES(family_name, "network", "linear", "kernel")
 NAMES(scale_name, "standard", "range", "none")
+NAMES(incomplete_name, "fill", "drop", "error")
 NAMES(precision_name, "double", "single")
 NAMES(schedule_name, "constant", "linear")
 NAMES(start_name, "small", "rows", "solved", "even")

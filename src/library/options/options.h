@@ -3,6 +3,7 @@
 
 #include "engine/network.h"
 #include "model/basis.h"
+#include "model/categories.h"
 #include "optim/solver.h"
 
 /* What an option can apply to. Every solver has BF_NETWORK, and some the next two as well. */
@@ -28,6 +29,7 @@ X(INTERCEPT, "intercept", SWITCH, BF_LINEAR, "on", "a linear model's constant te
 X(BANDWIDTH, "bandwidth", NUMBER(1e-150, 1e150), BF_KERNEL, "tuned for each input", "the deviation of a kernel model's bumps, in scaled units") \
 X(SCALE, "scale", CHOICE(scale_name), BF_ANY, "standard", "how inputs and targets are scaled") \
 X(LOG, "log", COLUMNS, BF_ANY, "none", "inputs and targets to take the logarithm of, with commas between") \
+X(INCOMPLETE, "incomplete", CHOICE(incomplete_name), BF_ANY, "fill for auto, else drop; in C, error", "what becomes of rows with missing inputs") \
 X(L2, "l2", NUMBER(0, 1e150), BF_ANY, "chosen by auto, lm and kernel models; else 0", "the penalty on the squared weights") \
 X(SOLVER, "solver", CHOICE(solver_name), BF_NETWORK, "auto", "how a network is trained") \
 X(PRECISION, "precision", CHOICE(precision_name), BF_NETWORK, "chosen by auto; else double", "training's arithmetic; the model is always double") \
@@ -62,6 +64,7 @@ typedef enum bf_start_kind {
     BF_START_EVEN
 } bf_start_kind;
 typedef enum bf_model_kind { BF_MODEL_NETWORK, BF_MODEL_LINEAR, BF_MODEL_KERNEL } bf_model_kind;
+typedef enum bf_incomplete_kind { BF_FILL, BF_DROP, BF_REFUSE } bf_incomplete_kind;
 enum { BF_SCHEDULE_LINEAR = 1, BF_SPLIT_LATEST = 1, BF_PRECISION_SINGLE = 1 };
 
 /* Copies borrow the texts. */
@@ -70,6 +73,7 @@ typedef struct bf_options {
     double numbers[BF_OPTION_COUNT];    /* a choice's index; 0 for a full batch */
     bf_widths hidden;
     bf_basis_choice basis;
+    bf_categories categories;
     bool relative; /* max-error was given in per cent; its number is then a fraction */
 } bf_options;
 
@@ -91,6 +95,11 @@ static inline int64_t bf_integer(const bf_options *options, bf_option_id id, int
 static inline uint64_t bf_seed(const bf_options *options)
 {
     return (uint64_t)bf_integer(options, BF_OPT_SEED, 1);
+}
+
+static inline bf_incomplete_kind bf_incomplete(const bf_options *options)
+{
+    return (bf_incomplete_kind)bf_integer(options, BF_OPT_INCOMPLETE, BF_REFUSE);
 }
 
 const char *bf_option_name(bf_option_id id);

@@ -2,6 +2,7 @@
  * score it. If the latest rows are held out, fold f trains on all rows before its block. */
 #include "base/matrix.h"
 #include "choose/method.h"
+#include "model/complete.h"
 #include "model/score.h"
 #include "study/study.h"
 #include "train/split.h"
@@ -23,11 +24,15 @@ static bendfit_data copy_rows(bf_pool *pool, const bendfit_data *data, const bf_
     if (!bf_ok(pool->error))
         return *data;
     for (int64_t i = 0; i < rows->count; i++) {
+        int64_t origin = bf_origin(samples, bf_row_number(rows, i));
         bf_copy(values + i * samples->pitch, bf_row(rows, i), samples->pitch);
+        /* The samples have lost the blanks, which each fit fills for itself. */
+        bf_read_rows(&data->x, (bf_range){.first = origin, .count = 1}, values + i * samples->pitch,
+                     samples->pitch);
         if (weights)
             weights[i] = bf_weight(samples, bf_row(rows, i));
         if (groups)
-            groups[i] = data->groups[bf_origin(samples, bf_row_number(rows, i))];
+            groups[i] = data->groups[origin];
     }
     return (bendfit_data){
         {values, rows->count, samples->inputs, samples->pitch, 1},
@@ -126,7 +131,10 @@ void bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
     bendfit_model *named = bf_model_new(job->error, data->x.columns, data->y.columns,
                                         data->input_names, data->output_names);
     bf_samples samples;
-    if (named && bf_samples_read(job, &pool, data, named->columns.each, &samples) &&
+    bf_incomplete_kind incomplete = bf_incomplete(options);
+    bendfit_data complete =
+        incomplete == BF_REFUSE ? *data : bf_without_blanks(&pool, data, incomplete == BF_DROP);
+    if (named && bf_samples_read(job, &pool, &complete, named->columns.each, &samples) &&
         bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),
                        bf_integer(options, BF_OPT_SPLIT, 0) == BF_SPLIT_LATEST, &s.places))
         average_folds(&s, score);

@@ -90,8 +90,11 @@ static void within_segments(curve *c, int64_t segments)
 
 static void span_column(bendfit_column *column, double low, double high)
 {
-    *column = (bendfit_column){
-        column->name, false, (low + high) / 2, high > low ? (high - low) / 2 : 1, low, high, 0};
+    *column = (bendfit_column){.name = column->name,
+                               .shift = (low + high) / 2,
+                               .scale = high > low ? (high - low) / 2 : 1,
+                               .low = low,
+                               .high = high};
 }
 
 static void build_network(bendfit_model *model, const curve *c)

@@ -1,6 +1,7 @@
 /* Findings about a fit, each only with evidence. They rest on a sample of the rows. */
 #include "base/matrix.h"
 #include "engine/pass.h"
+#include "model/complete.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
 #include "study/study.h"
@@ -230,6 +231,7 @@ void bf_diagnose(const bf_job *job, bendfit_model *model, const bendfit_data *da
 {
     bf_local_pool pool = {.error = job->error};
     bendfit_data sample = sample_of(&pool, model, data);
+    sample = bf_completed(&pool, &model->columns, &sample, job->fill);
     bf_samples samples;
     examination e = {.job = job, .pool = &pool, .model = model};
     model->pool.error = job->error;

@@ -118,7 +118,7 @@ static void forget_wild_rows(const bf_fit *fit)
         bf_copy(bf_cell(&filled, i % samples->rows, samples->inputs), last, width);
     }
     filled.origin = samples->origin;
-    bf_find_wild_cells(&pool, &filled,
+    bf_find_wild_cells(&pool, &filled, &fit->model->columns,
                        &(bendfit_data){.x = fit->data->x, .y = fit->derivatives->values}, wild);
     for (int64_t i = 0; i < samples->rows; count += wild[i++])
         for (int64_t j = 0; wild[i] && j < width; j++)

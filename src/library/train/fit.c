@@ -5,6 +5,7 @@
 #include "train/agreement.h"
 #include "train/calibrate.h"
 #include "train/derivatives.h"
+#include "train/incomplete.h"
 #include "train/resume.h"
 #include "train/wild.h"
 
@@ -80,7 +81,8 @@ static void look_for_wild_cells(bf_fit *fit)
     bool *wild = bf_allocate(&pool, rows, sizeof *wild);
     if (!wild || fit->job->processes)
         return;
-    model->wild_cells = bf_find_wild_cells(&model->pool, &fit->samples, fit->data, wild);
+    model->wild_cells =
+        bf_find_wild_cells(&model->pool, &fit->samples, &model->columns, fit->data, wild);
     if (model->wild_cells.rows == 0)
         return;
     model->report.wild_cells = (double)model->wild_cells.rows;
@@ -103,7 +105,8 @@ static bool read_data(bf_fit *fit)
     else
         bf_mark_logarithms(error, fit->options, model->columns.each,
                            model->inputs + model->outputs);
-    if (!bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
+    if (!bf_complete_fit(fit) ||
+        !bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
     look_for_wild_cells(fit);
     fit->all = bf_rows_of(fit->job, &fit->samples, NULL, fit->samples.rows);
@@ -119,7 +122,7 @@ static bool check_processes(const bf_fit *fit)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "a %s needs all rows in one place, and cannot be fitted over processes",
                        bf_method(fit->options) == BF_KERNEL ? "kernel model" : "committee");
-    uint64_t hash = bf_mix(bf_mix((uint64_t)fit->model->inputs, (uint64_t)fit->model->outputs),
+    uint64_t hash = bf_mix(bf_mix((uint64_t)fit->data->x.columns, (uint64_t)fit->model->outputs),
                            fit->start ? (uint64_t)fit->start->core.size : 0);
     const bf_facts *options = &fit->model->facts[BENDFIT_OPTIONS];
     for (int i = 0; i < options->count; i++)
@@ -135,9 +138,7 @@ static bool check_processes(const bf_fit *fit)
 
 bool bf_begin_fit(bf_fit *fit)
 {
-    const bendfit_data *data = fit->data;
-    bendfit_model *model = fit->model = bf_model_new(
-        fit->job->error, data->x.columns, data->y.columns, data->input_names, data->output_names);
+    bendfit_model *model = fit->model = bf_model_with_markers(fit);
     if (!model)
         return false;
     record_options(model, fit->options);

@@ -135,7 +135,7 @@ static int64_t count_wild(const search *s, int64_t j)
 }
 
 bendfit_matrix bf_find_wild_cells(bf_pool *pool, const bf_samples *samples,
-                                  const bendfit_data *data, bool *wild)
+                                  const bf_columns *columns, const bendfit_data *data, bool *wild)
 {
     bf_local_pool scratch = {.error = pool->error};
     int64_t inputs = samples->inputs, width = inputs + samples->outputs, found = 0, room = 0;
@@ -146,7 +146,9 @@ bendfit_matrix bf_find_wild_cells(bf_pool *pool, const bf_samples *samples,
         return bendfit_rows(NULL, 0, 3);
     survey(&s);
     for (int64_t j = 0; j < width; j++) {
-        int64_t count = count_wild(&s, j);
+        /* Beside the shares that fill a category's blanks, a rare value's 1 would look wild. */
+        int64_t count = j < inputs && columns->each[j].category ? 0 : count_wild(&s, j);
+        int64_t place = j < inputs ? j : j - columns->blanks.markers;
         if (found + count > room) {
             double *larger = bf_doubles(pool, 3 * (room = 2 * (found + count)));
             if (!larger)
@@ -158,7 +160,7 @@ bendfit_matrix bf_find_wild_cells(bf_pool *pool, const bf_samples *samples,
         for (int64_t i = 0; list && i < count; i++) {
             int64_t row = bf_origin(samples, s.cells[i].row);
             double value = j < inputs ? bf_at(&data->x, row, j) : bf_at(&data->y, row, j - inputs);
-            bf_copy(list + 3 * found++, (double[]){(double)row, (double)j, value}, 3);
+            bf_copy(list + 3 * found++, (double[]){(double)row, (double)place, value}, 3);
             wild[s.cells[i].row] = true;
         }
     }

@@ -36,7 +36,7 @@ static double seconds_allowed(const arguments *args, const bendfit_model *model,
 bendfit_model *fit_baseline(const arguments *args, const bendfit_model *model,
                             const bendfit_data *data, double spent)
 {
-    static const char *const shared[] = {"log", "validation", "split", "seed", NULL};
+    static const char *const shared[] = {"log", "validation", "split", "seed", "incomplete", NULL};
     double allowed = seconds_allowed(args, model, spent), expected = expected_seconds(data);
     if (is_plain_linear(model) || allowed == 0)
         return NULL;
@@ -48,6 +48,9 @@ bendfit_model *fit_baseline(const arguments *args, const bendfit_model *model,
     g_autoptr(bendfit_context) context = new_context();
     check(context, bendfit_set(context, "model", "linear"));
     check(context, bendfit_set(context, "threads", args->options[option_index("threads")]));
+    int64_t count = 0;
+    const bendfit_category *categories = bendfit_model_categories(model, &count);
+    check(context, bendfit_set_categories(context, categories, count));
     const bendfit_fact *option = NULL;
     for (int i = 0; (option = bendfit_model_fact(model, BENDFIT_OPTIONS, i)); i++)
         if (g_strv_contains(shared, option->name))

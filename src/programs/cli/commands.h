@@ -3,6 +3,7 @@
 
 #include "plot/plot.h"
 #include "table/dataset.h"
+#include "terminal/inner_inputs.h"
 #include "terminal/message.h"
 #include "terminal/output.h"
 #include "terminal/print.h"
@@ -29,14 +30,16 @@ static inline double weight_at(const bendfit_data *data, int64_t row)
 
 /* inputs.c */
 
+/* It also lets the context fill blanks, since the plan decides which rows get that far. */
 bendfit_model *load_model(bendfit_context *context, const char *path);
 plan *plan_of(const arguments *args, const bendfit_model *model);
 
 /* Read a table: for a new fit, by the user's flags; as a model's first one was read; or by a
  * settled plan. */
-dataset *read_for_fit(const arguments *args, const char *path);
+dataset *read_for_fit(const arguments *args, const char *path, bool automatic);
 dataset *read_for_model(const arguments *args, const bendfit_model *model, const char *path);
 dataset *read_by_plan(const arguments *args, plan *p, const char *path);
+dataset *load_by_plan(table *t, plan *p); /* takes over a table that is open already */
 
 /* Refuses a series that is too short to have a window, which only read_by_plan lets pass. */
 dataset *with_windows(dataset *set);
@@ -50,6 +53,32 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
 /* For `-o`: checked before the work, and written after it with the plan. The path may be null. */
 void check_model_path(const char *path, const char *const *keep);
 void save_model(bendfit_context *context, bendfit_model *model, const plan *p, const char *path);
+
+/* incomplete.c */
+
+/* Whether the options leave the model and its solver to the automatic choice. */
+bool leaves_choice(const arguments *args);
+
+/* Sets the plan's rule by --incomplete or else by the model, which is null for a new fit. */
+void choose_incomplete(const arguments *args, const bendfit_model *model, bool automatic, plan *p);
+
+/* Tells a context for fits of the plan's categories, and whether to fill. */
+void describe_inputs(bendfit_context *context, const plan *p);
+
+/* keep.c: the columns that `predict --keep` copies to the front. */
+
+typedef struct keeper {
+    GArray *columns;
+    GPtrArray *names, *cells; /* the second holds each row's in turn, as the table reads them */
+} keeper;
+
+keeper *keeper_new(table *t, char *const *list, const bendfit_model *model);
+void keeper_free(keeper *k);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(keeper, keeper_free)
+
+/* As CSV, with a comma after each. */
+void print_kept_names(FILE *out, const keeper *k);
+void print_kept_row(FILE *out, const keeper *k, int64_t row);
 
 /* describe.c */
 
@@ -137,7 +166,7 @@ void say_wild_values(const arguments *args, const dataset *set, const bendfit_mo
 void put_wild_values(json_t *result, const dataset *set, const bendfit_model *model);
 
 /* A model that is good only for its wild cells; null if the data cannot be fitted. */
-bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarithms);
+bendfit_model *look_for_wild_cells(const bendfit_data *data, const plan *p, const char *logarithms);
 
 /* Gives their rows the weight 0, if the model's fit set rows aside. */
 void set_wild_rows_aside(dataset *set, const bendfit_model *model);
@@ -157,7 +186,7 @@ void report_fit(const arguments *args, const fitted *fit);
 /* study.c */
 
 /* Starts the clock of --time-limit, and reads the table. */
-dataset *begin_study(const arguments *args);
+dataset *begin_study(const arguments *args, bool automatic);
 
 /* False if the time limit or Ctrl-C came first. */
 bool cross_validate(const arguments *args, bendfit_context *context, const dataset *set,

@@ -40,7 +40,7 @@ static void run(const arguments *args)
 {
     if (args->options[option_index("model")])
         die(EXIT_USAGE, "compare takes no --model");
-    g_autoptr(dataset) set = begin_study(args);
+    g_autoptr(dataset) set = begin_study(args, leaves_choice(args));
     g_autoptr(json_t) result = json_pack("{si s[]}", "folds", args->folds, "models");
     bendfit_score scores[COUNT];
     int count = 0;

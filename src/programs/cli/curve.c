@@ -16,7 +16,7 @@ static void run(const arguments *args)
         die(EXIT_USAGE, "a curve takes no --lags, --weight or --group");
     check_model_path(output, (const char *[]){args->operands[0], args->plot, ""});
     g_autoptr(bendfit_context) context = context_for(args, NULL, NULL);
-    g_autoptr(dataset) set = read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) set = read_for_fit(args, args->operands[0], false);
     const bendfit_data *data = &set->data;
     if (data->x.columns != 1 || data->y.columns != 1)
         die(EXIT_USAGE,

@@ -43,9 +43,9 @@ char *term_name(const bendfit_model *model, int64_t term)
 {
     bendfit_shape shape = bendfit_model_shape(model);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (int64_t j = 0; j < shape.inputs; j++) {
+    for (int64_t j = 0; j < count_inner_inputs(model); j++) {
         int factor = (int)bendfit_model_factor(model, term, j);
-        const bendfit_column *column = bendfit_model_column(model, j);
+        const bendfit_column *column = inner_column(model, j);
         if (factor == 0)
             continue;
         g_autofree char *name = g_strdup_printf(column->logarithm ? "log(%s)" : "%s", column->name);

@@ -44,4 +44,4 @@ const command eval_command = {"eval",
                               "model.json test.csv",
                               NULL,
                               run,
-                              TABLE_FLAGS | MACHINE_FLAGS | JSON_FLAG | CSV_FLAG};
+                              TABLE_FLAGS | MACHINE_FLAGS | INCOMPLETE_FLAG | JSON_FLAG | CSV_FLAG};

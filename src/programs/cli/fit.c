@@ -6,7 +6,9 @@ static char *output, *resume, *test;
 static dataset *read_resumed(const arguments *args, const bendfit_model *start)
 {
     const column_flags *c = &args->columns;
-    dataset *set = read_for_model(args, start, args->operands[0]);
+    g_autoptr(plan) p = plan_of(args, start);
+    p->averages = p->incomplete == FILL; /* no other fit takes a NaN */
+    dataset *set = with_windows(read_by_plan(args, p, args->operands[0]));
     if (c->targets || c->inputs || c->ignored || c->categories || c->logarithms || c->weight ||
         c->group || c->derivatives || c->lags) {
         /* The first command may be repeated as it was, with --resume added. */
@@ -36,8 +38,8 @@ static void run(const arguments *args)
     output_check(args->plot, (const char *[]){test, resume, ""});
     g_autoptr(bendfit_context) reader = context_for(args, NULL, NULL);
     g_autoptr(bendfit_model) start = resume ? load_model(reader, resume) : NULL;
-    g_autoptr(dataset) set =
-        start ? read_resumed(args, start) : read_for_fit(args, args->operands[0]);
+    g_autoptr(dataset) set = start ? read_resumed(args, start)
+                                   : read_for_fit(args, args->operands[0], leaves_choice(args));
     /* Reading the test rows by the same plan resets both. */
     g_autofree char *left_out = list_briefly(set->plan->left_out, VERBOSE_WIDTH);
     g_autofree char *missing = plan_describe_missing(set->plan, VERBOSE_WIDTH);
@@ -54,6 +56,7 @@ static void run(const arguments *args)
     check(context, bendfit_fit_with_derivatives(context, data, derivatives, start, &model));
     double seconds = seconds_now() - started;
     bendfit_on_progress(context, NULL, NULL); /* a stop must not cut the report short */
+    check(context, bendfit_set(context, "incomplete", "fill")); /* as load_model does */
     check(context, bendfit_diagnose(context, model, data));
     save_model(context, model, set->plan, output);
     set_wild_rows_aside(set, model);

@@ -115,6 +115,7 @@ static void add_columns(const arguments *args, const fitted *fit, json_t *report
         json_object_set_new(report, "inputs", inputs);
     }
     put_text(report, "left_out", *fit->left_out ? fit->left_out : NULL);
+    put_number(report, "filled_rows", fit->set->filled > 0 ? (double)fit->set->filled : NAN);
     put_text(report, "missing_cells", *fit->missing ? fit->missing : NULL);
 }
 

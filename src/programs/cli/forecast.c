@@ -37,8 +37,8 @@ static bool *find_wild(const dataset *set, const bendfit_column *target, int64_t
                          {pairs + 1, rows, 1, 2, 1},
                          .input_names = (const char *[]){"(time)"},
                          .output_names = &target->name};
-    g_autoptr(bendfit_model) look =
-        look_for_wild_cells(&data, field_at(set->plan, 0)->logarithm ? target->name : "");
+    g_autoptr(bendfit_model) look = look_for_wild_cells(
+        &data, set->plan, field_at(set->plan, 0)->logarithm ? target->name : "");
     bendfit_matrix found = bendfit_wild_cells(look);
     bool *wild = g_new0(bool, rows);
     for (int64_t c = 0; c < found.rows && 2 * found.rows < count;

@@ -29,7 +29,7 @@ static json_t *layers_of(bendfit_context *context, const bendfit_model *model)
     bendfit_shape shape = bendfit_model_shape(model);
     json_t *layers = json_array();
     for (int64_t l = 0; l <= shape.layers; l++) {
-        int64_t rows = (l ? shape.hidden[l - 1] : shape.inputs) + 1,
+        int64_t rows = (l ? shape.hidden[l - 1] : count_inner_inputs(model)) + 1,
                 units = l < shape.layers ? shape.hidden[l] : shape.outputs;
         g_autofree double *values = g_new(double, rows *units);
         check(context, bendfit_get_layer(context, model, l, bendfit_into(values, rows, units)));

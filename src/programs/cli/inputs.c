@@ -5,12 +5,14 @@ bendfit_model *load_model(bendfit_context *context, const char *path)
 {
     bendfit_model *model = NULL;
     check(context, bendfit_load(context, strcmp(path, "-") == 0 ? "/dev/stdin" : path, &model));
+    check(context, bendfit_set(context, "incomplete", "fill"));
     return model;
 }
 
 plan *plan_of(const arguments *args, const bendfit_model *model)
 {
     plan *p = plan_load(model, &fatal);
+    choose_incomplete(args, model, false, p);
     if (args->columns.date_order) {
         g_free(p->date_order);
         p->date_order = g_strdup(args->columns.date_order);
@@ -35,18 +37,23 @@ dataset *with_windows(dataset *set)
     return set;
 }
 
-dataset *read_for_fit(const arguments *args, const char *path)
+dataset *read_for_fit(const arguments *args, const char *path, bool automatic)
 {
     table *t = table_open(path, &args->table, &fatal);
     g_autoptr(plan) p = plan_choose(&t->dialect, &args->columns, &fatal);
+    choose_incomplete(args, NULL, automatic, p);
     return with_windows(load(t, p));
+}
+
+dataset *load_by_plan(table *t, plan *p)
+{
+    plan_bind(p, &t->dialect, DERIVATIVE, &fatal);
+    return load(t, p);
 }
 
 dataset *read_by_plan(const arguments *args, plan *p, const char *path)
 {
-    table *t = table_open(path, &args->table, &fatal);
-    plan_bind(p, &t->dialect, DERIVATIVE, &fatal);
-    return load(t, p);
+    return load_by_plan(table_open(path, &args->table, &fatal), p);
 }
 
 dataset *read_for_model(const arguments *args, const bendfit_model *model, const char *path)
@@ -73,6 +80,7 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
     apply_options(context, args, skipped);
     if (!p)
         return context;
+    describe_inputs(context, p);
     g_autofree char *logarithms = logarithm_names(p);
     /* Even an empty list says that the fit is not to choose. */
     check(context,

@@ -2,6 +2,7 @@ bendfit_program = executable(
   'bendfit',
   'baseline.c', 'compare.c', 'curve.c', 'demo.c', 'describe.c', 'eval.c', 'export.c', 'fit.c',
   'fit_report.c', 'forecast.c', 'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c',
+  'incomplete.c', 'keep.c',
   'scores.c', 'study.c', 'summary.c', 'sweep.c', 'wild.c',
   export_sources,
   onnx_messages,

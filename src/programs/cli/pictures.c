@@ -93,10 +93,10 @@ void draw_curve(figure *f, const char *title, bendfit_context *context, const be
     panel *p = along_input(f, title, model, 0);
     trace *dots = data ? add_trace(p, "data", DOTS) : NULL;
     for (int64_t i = 0; data && i < data->x.rows; i++)
-        if (weight_at(data, i) > 0)
+        if (weight_at(data, i) > 0 && !isnan(cell_at(&data->x, i, 0)))
             add_point(dots, cell_at(&data->x, i, 0), cell_at(&data->y, i, 0));
     trace_along(add_trace(p, "fit", LINE), context, model, 0, CURVE_POINTS);
-    if (bendfit_model_shape(model).layers == 1)
+    if (bendfit_model_shape(model).layers == 1 && count_inner_inputs(model) == 1)
         draw_bends(p, model);
 }
 

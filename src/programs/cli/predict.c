@@ -3,8 +3,8 @@
 
 enum { BLOCK_VALUES = 1 << 16 };
 
-static char *output;
-static gboolean jacobian;
+static char *output, **keep;
+static gboolean jacobian, status;
 static double level = NAN;
 
 typedef struct predictor {
@@ -13,6 +13,7 @@ typedef struct predictor {
     int64_t inputs, outputs, width; /* width: of a row of results */
     int64_t outside;
     FILE *out;
+    const keeper *kept;
 } predictor;
 
 static const char *name_of(const predictor *p, int64_t column)
@@ -32,6 +33,7 @@ G_GNUC_PRINTF(2, 3) static void add_heading(const predictor *p, const char *form
 
 static void print_header(const predictor *p)
 {
+    print_kept_names(p->out, p->kept);
     print_csv_text(p->out, name_of(p, p->inputs));
     for (int64_t k = 1; k < p->outputs; k++)
         add_heading(p, "%s", name_of(p, p->inputs + k));
@@ -41,7 +43,7 @@ static void print_header(const predictor *p)
     for (int64_t at = 0; !isnan(level) && at < 2 * p->outputs; at++)
         add_heading(p, "%s%s%s", p->outputs > 1 ? name_of(p, p->inputs + at / 2) : "",
                     p->outputs > 1 ? "_" : "", at % 2 ? "upper" : "lower");
-    fputc('\n', p->out);
+    fputs(status ? ",status\n" : "\n", p->out);
 }
 
 static void compute(predictor *p, bendfit_matrix x, double *results)
@@ -66,60 +68,77 @@ static void compute(predictor *p, bendfit_matrix x, double *results)
     p->outside += outside;
 }
 
-/* A lone empty cell is quoted, or readers would take the row for a blank line. */
-static void print_row(const predictor *p, const double *results)
+static const char *status_of(const predictor *p, const bendfit_matrix *x, int64_t row,
+                             row_state state)
 {
-    if (!results && p->width == 1)
-        fputs("\"\"", p->out);
-    for (int64_t j = 0; j < p->width; j++) {
-        print_exact(p->out, results ? results[j] : NAN);
-        putc_unlocked(j + 1 < p->width ? ',' : '\n', p->out);
-    }
+    bendfit_matrix alone = *x;
+    int64_t outside = 0;
+    alone.data += row * x->row_stride;
+    alone.rows = 1;
+    check(p->context, bendfit_count_outside(p->context, p->model, alone, &outside));
+    return state == FILLED ? "filled" : outside ? "outside" : "ok";
 }
 
-static void predict_table(predictor *p, const arguments *args, plan *columns)
+/* The table's row is row `at` of x and of the results, unless it is unusable. */
+static void print_row(const predictor *p, int64_t row, row_state state, const bendfit_matrix *x,
+                      const double *results, int64_t at)
 {
-    g_autoptr(table) t = table_open(args->operands[1], &args->table, &fatal);
+    print_kept_row(p->out, p->kept, row);
+    /* A lone empty cell is quoted, or readers would take the row for a blank line. */
+    if (state == UNUSABLE && p->width == 1 && !keep && !status)
+        fputs("\"\"", p->out);
+    for (int64_t j = 0; j < p->width; j++) {
+        print_exact(p->out, state == UNUSABLE ? NAN : results[at * p->width + j]);
+        putc_unlocked(j + 1 < p->width || status ? ',' : '\n', p->out);
+    }
+    if (status)
+        fprintf(p->out, "%s\n", state == UNUSABLE ? "" : status_of(p, x, at, state));
+}
+
+/* Both ways of predicting take over the table. */
+static void predict_table(predictor *p, table *opened, plan *columns)
+{
+    g_autoptr(table) t = opened;
     plan_bind(columns, &t->dialect, INPUT, &fatal);
-    int64_t block = MAX(16, BLOCK_VALUES / (p->inputs + p->width)), answered = 0;
+    int64_t block = MAX(16, BLOCK_VALUES / (p->inputs + p->width)), answered = 0, filled = 0;
     g_autofree double *x = g_new(double, block *(p->inputs + p->width) + columns->fields->len);
-    g_autofree bool *whole = g_new(bool, block);
+    g_autofree row_state *states = g_new(row_state, block);
     double *results = x + block * p->inputs, *values = results + block * p->width;
     for (int64_t rows = block; rows == block;) {
-        int64_t usable = 0;
+        bendfit_matrix usable = bendfit_rows(x, 0, p->inputs);
+        g_ptr_array_set_size(p->kept->cells, 0);
         for (rows = 0;
              rows < block && table_next(t, &fatal) && plan_read_row(columns, t, values, &fatal);
              rows++) {
-            whole[rows] = true;
-            for (unsigned i = 0; i < columns->fields->len; i++)
-                whole[rows] &= !isnan(values[i]);
-            if (whole[rows])
-                plan_expand(columns, values, x + usable++ * p->inputs);
+            states[rows] = plan_judge_row(columns, values);
+            filled += states[rows] == FILLED;
+            if (states[rows] != UNUSABLE)
+                plan_expand(columns, values, x + usable.rows++ * p->inputs);
         }
-        compute(p, bendfit_rows(x, usable, p->inputs), results);
+        compute(p, usable, results);
         if (t->rows_read == rows)
             print_header(p);
-        answered += usable;
-        for (int64_t i = 0, next = 0; i < rows; i++)
-            print_row(p, whole[i] ? results + next++ * p->width : NULL);
+        answered += usable.rows;
+        for (int64_t i = 0, next = 0; i < rows; next += states[i++] != UNUSABLE)
+            print_row(p, i, states[i], &usable, results, next);
         if (ferror(p->out))
             output_close(p->out); /* which says why, and ends the program */
     }
-    announce_table(t, columns, answered, "no answer for");
+    announce_table(t, columns, answered, filled, "no answer for");
 }
 
 /* A series must be put in order, so it is read whole. Each value is predicted from those before. */
-static void predict_series(predictor *p, const arguments *args)
+static void predict_series(predictor *p, table *t, plan *columns)
 {
-    g_autoptr(dataset) set = read_for_model(args, p->model, args->operands[1]);
+    g_autoptr(dataset) set = with_windows(load_by_plan(t, columns));
     g_autofree double *results = g_new(double, set->data.x.rows * p->width);
-    g_autofree const double **of_row = g_new0(const double *, set->rows.count);
+    g_autofree int64_t *windows = g_new0(int64_t, set->rows.count); /* of each row, from 1 */
     compute(p, set->data.x, results);
     for (int64_t w = 0; w < set->data.x.rows; w++)
-        of_row[set->series.rows[set->series.ends[w]]] = results + w * p->width;
+        windows[set->series.rows[set->series.ends[w]]] = w + 1;
     print_header(p);
     for (int64_t i = 0; i < set->rows.count; i++)
-        print_row(p, of_row[i]);
+        print_row(p, i, windows[i] ? WHOLE : UNUSABLE, &set->data.x, results, windows[i] - 1);
 }
 
 static void run(const arguments *args)
@@ -133,10 +152,13 @@ static void run(const arguments *args)
     bendfit_shape shape = bendfit_model_shape(model);
     int64_t width = shape.outputs * (1 + (jacobian ? shape.inputs : 0) + (isnan(level) ? 0 : 2));
     predictor p = {context, model, shape.inputs, shape.outputs, width, .out = output_open(output)};
+    table *t = table_open(args->operands[1], &args->table, &fatal);
+    g_autoptr(keeper) kept = keeper_new(t, keep, model);
+    p.kept = kept;
     if (columns->lags)
-        predict_series(&p, args);
+        predict_series(&p, t, columns);
     else
-        predict_table(&p, args, columns);
+        predict_table(&p, t, columns);
     output_close(p.out);
     if (p.outside > 0)
         note("%" PRId64 " row%s outside the training range, where the model is a guess.", p.outside,
@@ -148,6 +170,8 @@ static const GOptionEntry flags[] = {
     SWITCH_FLAG("jacobian", &jacobian, "add each target's derivative by each input"),
     NUMBER_FLAG("interval", &level,
                 "add bounds that hold the target with this probability, such as 0.95"),
+    LIST_FLAG("keep", &keep, "COLUMNS", "copy these columns of the data to the front"),
+    SWITCH_FLAG("status", &status, "add a column that says ok, outside or filled"),
     {0}};
 
 const command predict_command = {"predict",
@@ -156,4 +180,4 @@ const command predict_command = {"predict",
                                  "model.json new.csv --interval 0.95 -o predicted.csv",
                                  flags,
                                  run,
-                                 TABLE_FLAGS | MACHINE_FLAGS};
+                                 TABLE_FLAGS | MACHINE_FLAGS | INCOMPLETE_FLAG};

@@ -14,10 +14,10 @@ static double take_time_limit(const arguments *args)
     return limit ? g_ascii_strtod(limit, NULL) : INFINITY;
 }
 
-dataset *begin_study(const arguments *args)
+dataset *begin_study(const arguments *args, bool automatic)
 {
     progress_begin(NULL, take_time_limit(args));
-    return read_for_fit(args, args->operands[0]);
+    return read_for_fit(args, args->operands[0], automatic);
 }
 
 bool cross_validate(const arguments *args, bendfit_context *context, const dataset *set,
@@ -99,7 +99,7 @@ void print_study(const arguments *args, const dataset *set, json_t *result, cons
                  const GPtrArray *unfinished)
 {
     g_autofree char *logarithms = logarithm_names(set->plan);
-    g_autoptr(bendfit_model) look = look_for_wild_cells(&set->data, logarithms);
+    g_autoptr(bendfit_model) look = look_for_wild_cells(&set->data, set->plan, logarithms);
     json_t *names = json_array();
     for (unsigned i = 0; i < unfinished->len; i++)
         json_array_append_new(names, json_string(unfinished->pdata[i]));

@@ -195,7 +195,7 @@ static void say_best(const arguments *args, const json_t *result)
 static void run(const arguments *args)
 {
     grid g = read_grid(args);
-    g_autoptr(dataset) set = begin_study(args);
+    g_autoptr(dataset) set = begin_study(args, false);
     g_autoptr(bendfit_context) context = context_for(args, set->plan, g.names);
     if (choose_solver(args))
         check(context, bendfit_set(context, "solver", choose_solver(args)));

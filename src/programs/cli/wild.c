@@ -92,7 +92,7 @@ void put_wild_values(json_t *result, const dataset *set, const bendfit_model *mo
     json_object_set_new(result, "wild_values", rows);
 }
 
-bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarithms)
+bendfit_model *look_for_wild_cells(const bendfit_data *data, const plan *p, const char *logarithms)
 {
     /* Every fit looks for them, and the cheapest is one unit that is never trained. */
     static const char *const options[][2] = {{"solver", "sgd"},
@@ -104,6 +104,7 @@ bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarit
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         check(context, bendfit_set(context, options[i][0], options[i][1]));
     check(context, bendfit_set(context, "log", logarithms));
+    describe_inputs(context, p);
     bendfit_model *model = NULL;
     bendfit_fit(context, data, &model);
     return model;
@@ -115,8 +116,9 @@ void set_wild_rows_aside(dataset *set, const bendfit_model *model)
         return;
     g_autofree char *logarithms = logarithm_names(set->plan);
     /* A model that was loaded knows only how many there were. */
-    g_autoptr(bendfit_model) look =
-        bendfit_wild_cells(model).rows ? NULL : look_for_wild_cells(&set->data, logarithms);
+    g_autoptr(bendfit_model) look = bendfit_wild_cells(model).rows
+                                        ? NULL
+                                        : look_for_wild_cells(&set->data, set->plan, logarithms);
     bendfit_matrix found = bendfit_wild_cells(look ? look : model);
     for (int64_t c = 0; c < found.rows; c++)
         dataset_set_aside(set, (int64_t)cell_at(&found, c, 0));

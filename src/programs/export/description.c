@@ -1,5 +1,6 @@
 /* A model as the named arrays that the writers share. */
 #include "export/export.h"
+#include "terminal/inner_inputs.h"
 #include "terminal/message.h"
 
 #include <float.h>
@@ -67,6 +68,7 @@ static member describe_member(const bendfit_model *whole, int64_t index)
     double share = 0;
     const bendfit_model *model = bendfit_model_member(whole, index, &share);
     bendfit_shape shape = bendfit_model_shape(model);
+    shape.inputs = count_inner_inputs(model);
     member m = {find_family(shape.family), shape, NULL, g_ptr_array_new_with_free_func(g_free)};
     int64_t last_weights = m.family->describe(&m, model) * shape.outputs;
     double *theta = add_constant(m.constants, "theta", REALS, shape.parameters);
@@ -87,7 +89,7 @@ static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, i
     for (size_t part = 0; part < G_N_ELEMENTS(names); part++) {
         double *values = add_constant(columns, names[part], part == 0 ? INTEGERS : REALS, count);
         for (int64_t j = 0; j < count; j++) {
-            const bendfit_column *c = bendfit_model_column(model, j);
+            const bendfit_column *c = inner_column(model, j);
             double factor = c->scale > 0 ? 1 / c->scale : 0;
             double low = MAX(c->low, -DBL_MAX), high = MIN(c->high, DBL_MAX);
             double least = c->floor > 0 ? c->floor : -DBL_MAX;
@@ -100,13 +102,31 @@ static GPtrArray *describe_columns(const bendfit_model *model, int64_t inputs, i
     return columns;
 }
 
+/* No array may be empty, so a model without markers lists a 0. */
+static void describe_blanks(GPtrArray *columns, const bendfit_model *model)
+{
+    bendfit_blanks blanks = bendfit_model_blanks(model);
+    int64_t given = bendfit_model_shape(model).inputs;
+    double *fills = add_constant(columns, "fill", REALS, given);
+    double *marked = add_constant(columns, "marked", INTEGERS, MAX(1, blanks.markers));
+    if (blanks.fills)
+        memcpy(fills, blanks.fills, given * sizeof *fills);
+    for (int64_t m = 0; m < blanks.markers; m++)
+        marked[m] = (double)blanks.marked[m];
+    add_size(columns, "given", given);
+    add_size(columns, "markers", blanks.markers);
+    add_size(columns, "fills", blanks.fills != NULL);
+}
+
 void export_model(FILE *out, const exporter *writer, const bendfit_model *model, const char *name)
 {
     bendfit_shape shape = bendfit_model_shape(model);
+    shape.inputs = count_inner_inputs(model);
     int64_t count = 0;
     while (bendfit_model_member(model, count, NULL))
         count++;
     g_autoptr(GPtrArray) columns = describe_columns(model, shape.inputs, shape.outputs);
+    describe_blanks(columns, model);
     g_autofree member *members = g_new(member, count);
     for (int64_t i = 0; i < count; i++)
         members[i] = describe_member(model, i);

@@ -8,7 +8,7 @@
 
 typedef struct member {
     const struct family *family;
-    bendfit_shape shape;
+    bendfit_shape shape;  /* its inputs include the markers of blanks */
     const char *formula;  /* its activation or basis; may be null */
     GPtrArray *constants; /* its family's, and "theta": the parameters, with its share folded in */
 } member;
@@ -33,8 +33,8 @@ typedef struct family {
 typedef struct exported {
     const char *name; /* an identifier */
     const bendfit_model *model;
-    int64_t inputs, outputs, member_count;
-    GPtrArray *columns; /* constants: the scaling and the link */
+    int64_t inputs, outputs, member_count; /* the inputs include the markers */
+    GPtrArray *columns;                    /* constants: the scaling and the link */
     member *members;
 } exported;
 

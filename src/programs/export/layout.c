@@ -235,7 +235,7 @@ static int64_t count_logarithms(const exported *e, int64_t first, int64_t end)
 {
     int64_t count = 0;
     for (int64_t j = first; j < end; j++)
-        count += bendfit_model_column(e->model, j)->logarithm != 0;
+        count += values_of(e->columns, "logarithm")[j] != 0;
     return count;
 }
 

@@ -136,13 +136,30 @@ static char *where(graph *g, const double *flags, int64_t count, const char *ope
     return x;
 }
 
+/* Fills the blanks, which are the values that do not equal themselves, and appends the markers. */
+static char *complete(graph *g, const GPtrArray *columns, char *x)
+{
+    if (!size_of(columns, "fills"))
+        return x;
+    char *fills = graph_doubles(g, values_of(columns, "fill"), size_of(columns, "given"), 0);
+    char *filled = NODE(g, "Where", NODE(g, "Equal", x, x), x, fills);
+    int64_t markers = size_of(columns, "markers");
+    if (markers == 0)
+        return filled;
+    char *marked =
+        NODE(g, "Gather", x, graph_integers(g, INT32, values_of(columns, "marked"), markers));
+    return NODE(
+        g, "Concat", filled,
+        NODE(g, "Where", NODE(g, "Equal", marked, marked), graph_scalar(g, 0), graph_scalar(g, 1)));
+}
+
 static void write_onnx(FILE *out, const exported *e)
 {
     const double *logarithm = values_of(e->columns, "logarithm");
     const double *shift = values_of(e->columns, "shift"), *scale = values_of(e->columns, "scale");
     graph g = graph_new();
-    char *u = where(&g, logarithm, e->inputs, "Log", values_of(e->columns, "least"), "x"),
-         *y = NULL;
+    char *u = complete(&g, e->columns, "x"), *y = NULL;
+    u = where(&g, logarithm, e->inputs, "Log", values_of(e->columns, "least"), u);
     u = NODE(&g, "Sub", u, graph_doubles(&g, shift, e->inputs, 0));
     u = NODE(&g, "Mul", u, graph_doubles(&g, values_of(e->columns, "factor"), e->inputs, 0));
     for (const member *m = e->members; m < e->members + e->member_count; m++)

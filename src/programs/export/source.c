@@ -67,12 +67,13 @@ static void write_section(const writer *w, const char *name, int member_index)
 static void list_columns(const writer *w)
 {
     const bendfit_column *column = NULL;
+    int64_t inputs = size_of(w->e->columns, "given");
     for (int64_t j = 0; (column = bendfit_model_column(w->e->model, j)); j++) {
-        bool input = j < w->e->inputs;
+        bool input = j < inputs;
         g_autofree char *name = g_strndup(column->name, 80);
         g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " .,=()[]+-%", '_');
         g_autofree char *line = g_strdup_printf("%s %" PRId64 ": %s", input ? "input" : "output",
-                                                j + 1 - (input ? 0 : w->e->inputs), name);
+                                                j + 1 - (input ? 0 : inputs), name);
         fprintf(w->out, w->l->comment, line);
     }
 }

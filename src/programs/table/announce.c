@@ -32,6 +32,26 @@ static void add_categories(GPtrArray *clauses, const plan *p)
         g_ptr_array_extend_and_steal(clauses, g_steal_pointer(&each));
 }
 
+static void add_incomplete(GPtrArray *clauses, const plan *p, int64_t lost, int64_t filled,
+                           const char *fate)
+{
+    g_autofree char *missing = plan_describe_missing(p, LIST_WIDTH);
+    g_autofree char *unseen = plan_describe_unseen(p, LIST_WIDTH);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (filled > 0)
+        g_string_append_printf(text, "filled %" PRId64 " row%s%s", filled, plural(filled),
+                               lost > 0 ? " and " : "");
+    if (lost > 0)
+        g_string_append_printf(text, "%s %" PRId64 " row%s", fate, lost, plural(lost));
+    if (*missing)
+        g_string_append_printf(text, " with missing cells (%s)", missing);
+    if (*unseen)
+        g_string_append_printf(text, " %s new or rare categories (%s)", *missing ? "or" : "with",
+                               unseen);
+    if (filled + lost > 0)
+        add_item(clauses, "%s", text->str);
+}
+
 /* A clause that would make the line too long begins a new sentence. */
 static void note_clauses(const GPtrArray *clauses)
 {
@@ -48,11 +68,10 @@ static void note_clauses(const GPtrArray *clauses)
     note("%s.", line->str);
 }
 
-void announce_table(const table *t, const plan *p, int64_t used, const char *fate)
+void announce_table(const table *t, const plan *p, int64_t used, int64_t filled, const char *fate)
 {
     g_autoptr(GPtrArray) clauses = new_list();
     g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);
-    g_autofree char *missing = plan_describe_missing(p, LIST_WIDTH);
     add_read(clauses, t, p);
     add_categories(clauses, p);
     if (!t->dialect.has_header && !t->array.data)
@@ -64,9 +83,7 @@ void announce_table(const table *t, const plan *p, int64_t used, const char *fat
         add_item(clauses, "skipped %" PRId64 " empty row%s", t->empty_rows, plural(t->empty_rows));
     if (*left_out)
         add_item(clauses, "left out %s", left_out);
-    if (used < t->rows_read)
-        add_item(clauses, "%s %" PRId64 " row%s with missing cells (%s)", fate, t->rows_read - used,
-                 plural(t->rows_read - used), missing);
+    add_incomplete(clauses, p, t->rows_read - used, filled, fate);
     note_clauses(clauses);
 }
 
@@ -78,6 +95,8 @@ static double suspect_code(const bendfit_matrix *m, int64_t j)
     int64_t count = 0, stride = 1 + m->rows / 20000;
     for (int64_t i = 0; i < m->rows; i += stride) {
         double value = m->data[i * m->row_stride + j * m->column_stride];
+        if (isnan(value))
+            continue;
         second = value == least ? second : MIN(second, MAX(value, least));
         count = value < least ? 1 : count + (value == least);
         least = MIN(least, value);
@@ -90,7 +109,8 @@ static double suspect_code(const bendfit_matrix *m, int64_t j)
 
 void dataset_announce(const dataset *d)
 {
-    announce_table(d->table, d->plan, d->plan->lags ? d->series.count : d->data.x.rows, "left out");
+    announce_table(d->table, d->plan, d->plan->lags ? d->series.count : d->data.x.rows, d->filled,
+                   "left out");
     for (int64_t j = MIN(d->data.x.columns, 100); j >= 0; j--) {
         bool target = j == MIN(d->data.x.columns, 100);
         double code = suspect_code(target ? &d->data.y : &d->data.x, target ? 0 : j);

@@ -1,5 +1,6 @@
 #include "table/dataset.h"
 
+#include "table/categories.h"
 #include "table/identifier.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
@@ -50,7 +51,8 @@ static bool borrow_array(dataset *d, const plan *p)
 static bool is_free_text(const dataset *d, plan *p, const field *f, GError **error)
 {
     int64_t words = f->optional ? f->words->len : 0, rows = d->rows.count - f->missing;
-    if (f->optional && f->missing > rows) {
+    bool blanks_teach = p->incomplete == FILL && words > 0 && words * LEAST_CATEGORY_ROWS <= rows;
+    if (f->optional && f->missing > rows && !blanks_teach) {
         plan_leave_out(p, f->name, "mostly empty");
         return true;
     }
@@ -93,39 +95,39 @@ static bool *find_useless(const dataset *d, plan *p, GError **error)
     return useless;
 }
 
-/* Removes useless fields, and then the rows that miss a value. Returns how many rows are left. */
-static int64_t compact(dataset *d, plan *p, double *values, GError **error)
+static void remove_fields(plan *p, const bool *useless, double *values, int64_t rows)
 {
-    unsigned width = p->fields->len, kept_width = 0;
-    g_autofree bool *useless = find_useless(d, p, error);
-    g_autofree unsigned *source = g_new(unsigned, width);
-    int64_t missing = 0, kept = 0;
-    for (unsigned i = 0; i < width; i++) {
-        if (useless[i]) {
-            g_ptr_array_remove_index(p->fields, kept_width);
-        } else {
-            missing += field_at(p, kept_width)->missing;
-            source[kept_width++] = i;
-        }
-    }
-    if (missing == 0 && kept_width == width)
-        return d->rows.count;
-    for (int64_t row = 0, line = 0; row < d->rows.count; row++) {
-        bool whole = true;
-        for (unsigned i = 0; i < kept_width; i++)
-            whole &= !isnan(values[kept * kept_width + i] = values[row * width + source[i]]) ||
-                     field_at(p, i)->role == DERIVATIVE;
-        kept += whole;
-        line = line_after(&d->rows.lines, line);
-        if (!whole)
-            lines_remove(&d->rows.lines, line);
-    }
-    return kept;
+    unsigned width = p->fields->len;
+    for (unsigned i = width; i-- > 0;)
+        if (useless[i])
+            g_ptr_array_remove_index(p->fields, i);
+    for (int64_t at = 0, kept = 0; p->fields->len < width && at < rows * width; at++)
+        if (!useless[at % width])
+            values[kept++] = values[at];
 }
 
-static int by_text(const void *left, const void *right)
+static bool all_are_whole(const plan *p)
 {
-    return strcmp(*(char *const *)left, *(char *const *)right);
+    for (unsigned i = 0; i < p->fields->len; i++)
+        if (field_at(p, i)->missing + field_at(p, i)->unseen > 0)
+            return false;
+    return true;
+}
+
+/* Returns how many rows are left. */
+static int64_t remove_unusable_rows(dataset *d, const plan *p, double *values)
+{
+    int64_t width = p->fields->len, kept = 0;
+    if (all_are_whole(p))
+        return d->rows.count;
+    for (int64_t row = 0, line = 0; row < d->rows.count; row++) {
+        line = line_after(&d->rows.lines, line);
+        if (plan_judge_row(p, values + row * width) == UNUSABLE)
+            lines_remove(&d->rows.lines, line);
+        else
+            memmove(values + kept++ * width, values + row * width, width * sizeof *values);
+    }
+    return kept;
 }
 
 /* "North" beside "north" is more often a slip than a category of its own. */
@@ -146,25 +148,23 @@ static void check_spelling(const dataset *d, const field *f, GError **error)
     }
 }
 
-/* Keeps the words that are still in use, sorted, so that the order of the rows does not matter. */
-static void settle_words(field *f, double *column, int64_t rows, int64_t width)
+/* A category with fewer than two values gives the model no input. Returns which fields are such. */
+static bool *settle_fields(const dataset *d, plan *p, double *values, int64_t rows, GError **error)
 {
-    g_autoptr(GPtrArray) old = g_steal_pointer(&f->words);
-    g_autoptr(GPtrArray) used = g_ptr_array_new();
-    g_autofree int *codes = g_new0(int, old->len + 1);
-    for (int64_t i = 0; i < rows; i++)
-        if (!codes[(int)column[i * width]]++)
-            g_ptr_array_add(used, old->pdata[(int)column[i * width]]);
-    g_ptr_array_sort(used, by_text);
-    field_use_words(f);
-    for (unsigned w = 0; w < used->len; w++)
-        field_add_word(f, used->pdata[w]);
-    for (unsigned w = 0; w < old->len; w++)
-        codes[w] = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, old->pdata[w])) - 1;
-    for (int64_t i = 0; i < rows; i++)
-        column[i * width] = codes[(int)column[i * width]];
-    f->open = f->role != INPUT;
-    f->optional = false;
+    bool *useless = g_new0(bool, p->fields->len);
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        field *f = field_at(p, i);
+        if (f->optional)
+            check_spelling(d, f, error);
+        if (!f->words || !f->open || f->index < 0)
+            continue;
+        settle_words(f, values + i, rows, p->fields->len,
+                     f->role == INPUT && p->incomplete == FILL);
+        useless[i] = f->role == INPUT && f->words->len < 2;
+        if (useless[i])
+            plan_leave_out(p, f->name, f->unseen > 0 ? "rare values" : "one value");
+    }
+    return useless;
 }
 
 static void take_extras(dataset *d, const plan *p, const double *values, GError **error)
@@ -186,22 +186,26 @@ static void take_extras(dataset *d, const plan *p, const double *values, GError 
 
 static bool build_matrices(dataset *d, plan *p, double *values, GError **error)
 {
-    int64_t rows = compact(d, p, values, error), width = p->fields->len,
-            inputs = plan_count(p, INPUT);
+    g_autofree bool *useless = find_useless(d, p, error);
+    remove_fields(p, useless, values, d->rows.count);
+    int64_t rows = remove_unusable_rows(d, p, values);
     if (rows == 0) {
         g_autofree char *counts = plan_describe_missing(p, LIST_WIDTH);
-        return fail(error, "%s: every row has a missing cell (%s); leave columns out with --ignore",
-                    d->table->name, counts);
+        g_autofree char *unseen = plan_describe_unseen(p, LIST_WIDTH);
+        return fail(error,
+                    "%s: every row has a missing cell or a new category (%s); leave columns out "
+                    "with --ignore%s",
+                    d->table->name, *counts ? counts : unseen,
+                    p->incomplete == FILL ? "" : ", or fit with --incomplete fill");
     }
+    g_autofree bool *constant = settle_fields(d, p, values, rows, error);
+    remove_fields(p, constant, values, rows);
+    int64_t width = p->fields->len, inputs = plan_count(p, INPUT);
+    for (int64_t i = all_are_whole(p) ? rows : 0; i < rows; i++)
+        d->filled += plan_judge_row(p, values + i * width) == FILLED;
     bool categories = false;
-    for (unsigned i = 0; i < width; i++) {
-        field *f = field_at(p, i);
-        if (f->optional)
-            check_spelling(d, f, error);
-        if (f->words && f->open && f->index >= 0)
-            settle_words(f, values + i, rows, width);
-        categories |= f->words && f->role == INPUT;
-    }
+    for (int64_t i = 0; i < inputs; i++)
+        categories |= field_at(p, i)->words != NULL;
     g_auto(GStrv) names = plan_input_names(p);
     int64_t columns = g_strv_length(names);
     g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);

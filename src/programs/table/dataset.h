@@ -10,11 +10,12 @@ typedef struct dataset {
     plan *plan;
     row_store rows;
     series series;   /* if the plan has lags */
+    int64_t filled;  /* rows */
     double *weights; /* the data's, once a row is set aside */
 } dataset;
 
 /* Takes over the table, which the plan is bound to. Settles the plan's categories, and leaves out
- * rows with missing cells. */
+ * the rows that it cannot use. */
 dataset *dataset_load(table *t, plan *p, GError **error);
 void dataset_free(dataset *d);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dataset, dataset_free)
@@ -27,4 +28,4 @@ bool take_derivatives(dataset *d, const double *values, char **inputs, GError **
 
 /* announce.c: says briefly what was read and what was left out. */
 void dataset_announce(const dataset *d);
-void announce_table(const table *t, const plan *p, int64_t used, const char *fate);
+void announce_table(const table *t, const plan *p, int64_t used, int64_t filled, const char *fate);

@@ -16,7 +16,7 @@ static bool *find_numeric(const plan *p, int64_t inputs)
         const field *f = field_at(p, i);
         if (!f->words)
             numeric[j] = true;
-        j += f->words ? f->words->len - 1 : 1;
+        j += field_inputs(f);
     }
     return numeric;
 }

@@ -19,6 +19,7 @@ plan *plan_new(void)
     plan *p = g_rc_box_new0(plan);
     p->fields = g_ptr_array_new_with_free_func(free_field);
     p->left_out = new_list();
+    p->incomplete = DROP;
     return p;
 }
 
@@ -76,9 +77,15 @@ void field_use_words(field *f)
 int field_add_word(field *f, const char *word)
 {
     g_ptr_array_add(f->words, g_strdup(word));
-    g_hash_table_insert(f->codes, f->words->pdata[f->words->len - 1],
-                        GINT_TO_POINTER(f->words->len));
+    if (*word) /* an empty cell is still read, and counted, as missing */
+        g_hash_table_insert(f->codes, f->words->pdata[f->words->len - 1],
+                            GINT_TO_POINTER(f->words->len));
     return (int)f->words->len - 1;
+}
+
+int field_find_word(const field *f, const char *word)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(f->codes, word)) - 1;
 }
 
 void plan_leave_out(plan *p, const char *name, const char *reason)
@@ -95,7 +102,7 @@ bool plan_agrees(const plan *chosen, const plan *settled)
                     *b = matched < settled->fields->len ? field_at(settled, matched) : NULL;
         if (b && a->index == b->index && a->role == b->role && a->logarithm == b->logarithm)
             matched++;
-        else if (!a->optional && !a->may_identify)
+        else if (!(a->role == INPUT && a->words) && !a->may_identify)
             return false;
     }
     return matched == settled->fields->len && chosen->lags == settled->lags;
@@ -141,7 +148,7 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 {
     g_ptr_array_set_size(p->left_out, 0);
     for (unsigned i = 0; i < p->fields->len; i++) {
-        field_at(p, i)->missing = 0;
+        field_at(p, i)->missing = field_at(p, i)->unseen = 0;
         field_at(p, i)->literal = false; /* "NA" is by now among its words, or it is missing */
     }
     g_autoptr(GError) ignored = NULL;
@@ -150,11 +157,11 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
     return by_name ? bind_by_name(p, d, last, error) : bind_by_place(p, d, last, error);
 }
 
-static bool read_word(field *f, table *t, double *value, GError **error)
+static bool read_word(const plan *p, field *f, table *t, double *value, GError **error)
 {
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
-    if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)
+    if ((*value = field_find_word(f, text)) >= 0)
         return true;
     if (marks_missing(&t->dialect, text) && !(f->literal && strcmp(text, "NA") == 0)) {
         *value = NAN;
@@ -162,11 +169,14 @@ static bool read_word(field *f, table *t, double *value, GError **error)
     }
     /* An accent may be one character or two. */
     g_autofree char *word = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
-    if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, word)) - 1) >= 0)
+    if ((*value = field_find_word(f, word)) >= 0)
         return true;
-    if (!f->open)
-        return table_fail(t, f->index, error, "the category \"%.60s\" was not seen in training",
-                          text);
+    if (!f->open) {
+        f->unseen++;
+        return p->incomplete != REFUSE ||
+               table_fail(t, f->index, error,
+                          "the category \"%.60s\" was not seen in training, or too seldom", text);
+    }
     bool full = f->role == INPUT && f->words->len > MAX_CATEGORIES;
     *value = full ? 0 : field_add_word(f, word);
     return !full || f->optional ||
@@ -181,16 +191,32 @@ bool plan_read_row(const plan *p, table *t, double *values, GError **error)
         values[i] = f->role == WEIGHT;
         if (f->index < 0)
             continue;
-        if (!(f->words ? read_word(f, t, &values[i], error)
+        if (!(f->words ? read_word(p, f, t, &values[i], error)
                        : table_number(t, f->index, &values[i], error)))
             return false;
         f->missing += isnan(values[i]) && f->role != DERIVATIVE;
+        if (isnan(values[i]) && p->incomplete == REFUSE && f->role != DERIVATIVE)
+            return table_fail(t, f->index, error,
+                              "the cell is missing; mend it, or use --incomplete fill or drop");
         if (f->logarithm && values[i] <= 0)
             return table_fail(t, f->index, error, "%g has no logarithm", values[i]);
         if (f->role == WEIGHT && values[i] < 0)
             return table_fail(t, f->index, error, "the weight %g is negative", values[i]);
     }
     return true;
+}
+
+row_state plan_judge_row(const plan *p, const double *values)
+{
+    row_state state = WHOLE;
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        const field *f = field_at(p, i);
+        if (isnan(values[i]) && f->role != DERIVATIVE)
+            state = MAX(state, f->role == INPUT && p->incomplete == FILL ? FILLED : UNUSABLE);
+        else if (f->words && values[i] == UNSEEN)
+            state = MAX(state, p->averages ? FILLED : UNUSABLE);
+    }
+    return state;
 }
 
 GPtrArray *plan_short_names(const plan *p, field_role role)
@@ -222,29 +248,52 @@ void plan_expand(const plan *p, const double *values, double *inputs)
 {
     for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role == INPUT; i++) {
         const field *f = field_at(p, i);
-        if (!f->words)
+        if (!f->words) {
             *inputs++ = values[i];
-        for (unsigned w = 1; f->words && w < f->words->len; w++)
-            *inputs++ = values[i] == w;
+            continue;
+        }
+        bool blank_is_value = *(const char *)f->words->pdata[0] == '\0';
+        bool unknown = isnan(values[i]) ? !blank_is_value : values[i] == UNSEEN;
+        for (unsigned w = 1; w < f->words->len; w++)
+            *inputs++ = unknown ? NAN : (double)(values[i] == w);
     }
 }
 
-static int most_missing_first(const void *left, const void *right)
+typedef struct tally {
+    const char *name;
+    int64_t count;
+} tally;
+
+static int largest_first(const void *left, const void *right)
 {
-    const field *a = *(field *const *)left, *b = *(field *const *)right;
-    return (a->missing < b->missing) - (a->missing > b->missing);
+    const tally *a = left, *b = right;
+    return (a->count < b->count) - (a->count > b->count);
+}
+
+static char *describe_counts(const plan *p, bool unseen, size_t width)
+{
+    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(tally));
+    for (unsigned i = 0; i < p->fields->len; i++) {
+        const field *f = field_at(p, i);
+        tally own = {.name = f->name, .count = unseen ? f->unseen : f->missing};
+        if (own.count > 0)
+            g_array_append_val(tallies, own);
+    }
+    g_array_sort(tallies, largest_first);
+    g_autoptr(GPtrArray) counts = new_list();
+    for (unsigned i = 0; i < tallies->len; i++) {
+        g_autofree char *name = short_name(g_array_index(tallies, tally, i).name);
+        add_item(counts, "%s %" PRId64, name, g_array_index(tallies, tally, i).count);
+    }
+    return list_briefly(counts, width);
 }
 
 char *plan_describe_missing(const plan *p, size_t width)
 {
-    g_autoptr(GPtrArray) fields = g_ptr_array_new(), counts = new_list();
-    g_ptr_array_extend(fields, p->fields, NULL, NULL);
-    g_ptr_array_sort(fields, most_missing_first);
-    for (unsigned i = 0; i < fields->len; i++) {
-        const field *f = fields->pdata[i];
-        g_autofree char *name = short_name(f->name);
-        if (f->missing > 0)
-            add_item(counts, "%s %" PRId64, name, f->missing);
-    }
-    return list_briefly(counts, width);
+    return describe_counts(p, false, width);
+}
+
+char *plan_describe_unseen(const plan *p, size_t width)
+{
+    return describe_counts(p, true, width);
 }

@@ -144,6 +144,7 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) derivatives = g_array_new(FALSE, FALSE, sizeof(int));
+    p->averages = true;
     p->lags = flags->lags;
     p->named = d->has_header;
     p->first_width = d->width;

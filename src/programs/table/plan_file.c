@@ -1,5 +1,5 @@
 /* A plan to and from a model's metadata. */
-#include "table/plan.h"
+#include "table/categories.h"
 #include "terminal/message.h"
 #include "terminal/print.h"
 
@@ -11,12 +11,10 @@ char *plan_save(const plan *p)
     json_t *columns = json_array();
     for (unsigned i = 0; i < p->fields->len; i++) {
         const field *f = field_at(p, i);
-        json_t *words = f->words && f->role == INPUT ? json_array() : NULL;
-        for (unsigned w = 0; words && w < f->words->len; w++)
-            json_array_append_new(words, json_string(f->words->pdata[w]));
-        json_array_append_new(columns, json_pack("{ss ss si so*}", "name", f->name, "role",
-                                                 ROLE_NAMES[f->role], "place", f->first_index,
-                                                 "categories", words));
+        if (f->role == INPUT && field_inputs(f) == 0) /* a version 1 category with one value */
+            continue;
+        json_array_append_new(columns, json_pack("{ss ss si}", "name", f->name, "role",
+                                                 ROLE_NAMES[f->role], "place", f->first_index));
     }
     g_autoptr(json_t) root =
         json_pack("{s{sb si si ss* so}}", "table", "header", p->named, "width", p->first_width,
@@ -24,6 +22,7 @@ char *plan_save(const plan *p)
     return json_dumps(root, JSON_COMPACT);
 }
 
+/* Version 1 of the model file lists a category's values here, and later ones in the model. */
 static bool load_field(plan *p, json_t *item)
 {
     const char *name = NULL, *role_name = NULL;
@@ -50,6 +49,31 @@ static bool load_field(plan *p, json_t *item)
     return f->words->len > 0;
 }
 
+/* False if the input fields do not add up to the model's inputs. */
+static bool take_categories(const plan *p, const bendfit_model *model)
+{
+    int64_t column = p->lags, inputs = bendfit_model_shape(model).inputs;
+    for (int i = 0; field_at(p, i)->role == INPUT; i++) {
+        const bendfit_category *category =
+            column < inputs ? bendfit_model_column(model, column)->category : NULL;
+        if (category)
+            field_take_values(field_at(p, i), category);
+        column += field_inputs(field_at(p, i));
+    }
+    return column == inputs;
+}
+
+/* For a model that was not fitted by the programs. */
+static void name_fields(plan *p, const bendfit_model *model)
+{
+    const bendfit_column *c = NULL;
+    for (int64_t j = 0; (c = bendfit_model_column(model, j)); j++)
+        if (!c->category || c->category->first == j)
+            plan_add(p, c->category ? c->category->name : c->name,
+                     j < bendfit_model_shape(model).inputs ? INPUT : TARGET, p->first_width++);
+    p->named = strcmp(field_at(p, 0)->name, "x1") != 0;
+}
+
 static bool load_fields(plan *p, json_t *saved, bendfit_shape shape)
 {
     int named = 0;
@@ -64,11 +88,8 @@ static bool load_fields(plan *p, json_t *saved, bendfit_shape shape)
     for (size_t i = 0; i < json_array_size(columns); i++)
         if (!load_field(p, json_array_get(columns, i)))
             return false;
-    if (plan_count(p, TARGET) != shape.outputs ||
-        (p->lags && (plan_count(p, INPUT) > 0 || shape.outputs > 1)))
-        return false;
-    g_auto(GStrv) names = plan_input_names(p);
-    return g_strv_length(names) == shape.inputs;
+    return plan_count(p, TARGET) == shape.outputs &&
+           !(p->lags && (plan_count(p, INPUT) > 0 || shape.outputs > 1));
 }
 
 plan *plan_load(const bendfit_model *model, GError **error)
@@ -78,12 +99,10 @@ plan *plan_load(const bendfit_model *model, GError **error)
     const char *metadata = bendfit_get_metadata(model);
     g_autoptr(json_t) root = metadata ? json_loads(metadata, 0, NULL) : NULL;
     json_t *saved = json_object_get(root, "table");
-    if (!json_object_get(saved, "columns")) {
-        p->first_width = (int)(shape.inputs + shape.outputs);
-        for (int j = 0; j < p->first_width; j++)
-            plan_add(p, bendfit_model_column(model, j)->name, j < shape.inputs ? INPUT : TARGET, j);
-        p->named = strcmp(field_at(p, 0)->name, "x1") != 0;
-    } else if (!load_fields(p, saved, shape)) {
+    bool described = json_object_get(saved, "columns") != NULL;
+    if (!described)
+        name_fields(p, model);
+    if ((described && !load_fields(p, saved, shape)) || !take_categories(p, model)) {
         fail(error, "the model is damaged: its metadata does not describe its columns");
         return NULL;
     }
@@ -93,7 +112,8 @@ plan *plan_load(const bendfit_model *model, GError **error)
         /* A logarithm that the fit chose has a floor, and so takes any value. */
         const bendfit_column *c = bendfit_model_column(model, column);
         f->logarithm = !f->words && c->logarithm && c->floor == 0;
-        column += f->words ? f->words->len - 1 : 1;
+        column += field_inputs(f);
     }
+    p->averages = bendfit_model_blanks(model).fills != NULL;
     return g_steal_pointer(&p);
 }

@@ -93,7 +93,7 @@ static bool fits(const table *t)
            (t->row.filled <= t->dialect.width || *t->row.items[t->dialect.width] == '#');
 }
 
-bool table_next(table *t, GError **error)
+static bool next_row(table *t, GError **error)
 {
     if (t->array.data) {
         t->line = t->rows_read + 1;
@@ -123,6 +123,17 @@ bool table_next(table *t, GError **error)
         }
     }
     return false;
+}
+
+bool table_next(table *t, GError **error)
+{
+    if (!next_row(t, error))
+        return false;
+    char spare[G_ASCII_DTOSTR_BUF_SIZE];
+    for (unsigned c = 0; t->kept_columns && c < t->kept_columns->len; c++)
+        g_ptr_array_add(t->kept_cells,
+                        g_strdup(table_text(t, g_array_index(t->kept_columns, int, c), spare)));
+    return true;
 }
 
 static bool refuse_number(const table *t, int index, const char *text, GError **error)

@@ -20,6 +20,10 @@ typedef struct table {
     GArray *sample; /* the first records, which are read ahead */
     unsigned next_sample;
     GArray *missing_numbers;
+
+    /* If the caller sets both, each row appends its cells in these columns, which are ints. */
+    const GArray *kept_columns;
+    GPtrArray *kept_cells;
 } table;
 
 /* "-" is standard input. */

@@ -86,7 +86,8 @@ static void add_library_entries(GArray *all, int groups)
     bendfit_option option;
     for (int i = 0; i < MAX_OPTIONS && bendfit_option_at(i, &option); i++) {
         bool machine = i == option_index("threads") || i == option_index("instructions");
-        if (!(groups & FIT_FLAGS) && !(machine && groups & MACHINE_FLAGS))
+        int group = machine ? MACHINE_FLAGS : i == option_index("incomplete") ? INCOMPLETE_FLAG : 0;
+        if (!(groups & (FIT_FLAGS | group)))
             continue;
         bool is_switch = strcmp(option.values, "on|off") == 0;
         g_autofree char *name = g_strconcat(is_switch ? "no-" : "", option.name, NULL);

@@ -18,6 +18,7 @@ enum {
     FOLDS_FLAG = 128,
     VERBOSE_FLAG = 256,
     DERIVATIVES_FLAG = 512,
+    INCOMPLETE_FLAG = 1024, /* of the library's options, what becomes of missing inputs */
     STUDY_FLAGS = TABLE_FLAGS | COLUMN_FLAGS | FIT_FLAGS | JSON_FLAG | CSV_FLAG | PLOT_FLAG |
                   FOLDS_FLAG | VERBOSE_FLAG,
 };

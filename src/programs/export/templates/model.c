@@ -8,7 +8,8 @@
  * MODEL_predict writes the outputs y for the inputs x and, unless jacobian is null,
  * dy[k] / dx[j] at jacobian[k * inputs + j].
  * MODEL_predict_rows does the same for many rows, which follow each other in each array.
- * MODEL_outside tells whether x leaves the range that the model was trained on. */
+ * MODEL_outside tells whether x leaves the range that the model was trained on, or has a NaN.
+ * If MODEL_fills is 1, the model fills such blanks, unless it is compiled with -ffast-math. */
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -126,10 +127,35 @@ static void MODEL_evaluate(int rows, const double *x, double *y, double *jacobia
         MODEL_times_output_slopes(y, jacobian);
 }
 
+/* The caller gives MODEL_given inputs. The model adds markers, which are 1 where one is blank. */
+static void MODEL_complete(const double *x, double *complete)
+{
+    for (int j = 0; j < MODEL_given; j++)
+        complete[j] = isnan(x[j]) ? MODEL_fill[j] : x[j];
+    for (int m = 0; m < MODEL_markers; m++)
+        complete[MODEL_given + m] = isnan(x[MODEL_marked[m]]) ? 1 : 0;
+}
+
+static void MODEL_answer(int rows, const double *x, double *y, double *jacobian, double *memory)
+{
+    if (!MODEL_fills) {
+        MODEL_evaluate(rows, x, y, jacobian, memory);
+        return;
+    }
+    double complete[MODEL_block * MODEL_inputs], slopes[MODEL_outputs * MODEL_inputs];
+    MODEL_complete(x, complete);
+    for (int r = 1; r < rows; r++)
+        MODEL_complete(x + r * MODEL_given, complete + r * MODEL_inputs);
+    MODEL_evaluate(rows, complete, y, jacobian ? slopes : NULL, memory);
+    for (int k = 0; jacobian && k < MODEL_outputs; k++)
+        for (int j = 0; j < MODEL_given; j++)
+            jacobian[k * MODEL_given + j] = isnan(x[j]) ? 0 : slopes[k * MODEL_inputs + j];
+}
+
 void MODEL_predict(const double *x, double *y, double *jacobian)
 {
     BENDFIT_ALIGNED double memory[MODEL_room];
-    MODEL_evaluate(1, x, y, jacobian, memory);
+    MODEL_answer(1, x, y, jacobian, memory);
 }
 
 void MODEL_predict_rows(size_t rows, const double *x, double *y, double *jacobian)
@@ -137,14 +163,14 @@ void MODEL_predict_rows(size_t rows, const double *x, double *y, double *jacobia
     BENDFIT_ALIGNED double memory[MODEL_block * MODEL_room];
     size_t step = jacobian ? 1 : MODEL_block;
     for (size_t r = 0; r < rows; r += step)
-        MODEL_evaluate((int)(rows - r < step ? rows - r : step), x + r * MODEL_inputs,
-                       y + r * MODEL_outputs,
-                       jacobian ? jacobian + r * MODEL_outputs * MODEL_inputs : NULL, memory);
+        MODEL_answer((int)(rows - r < step ? rows - r : step), x + r * MODEL_given,
+                     y + r * MODEL_outputs,
+                     jacobian ? jacobian + r * MODEL_outputs * MODEL_given : NULL, memory);
 }
 
 int MODEL_outside(const double *x)
 {
-    for (int j = 0; j < MODEL_inputs; j++)
+    for (int j = 0; j < MODEL_given; j++)
         if (!(x[j] >= MODEL_low[j] && x[j] <= MODEL_high[j]))
             return 1;
     return 0;

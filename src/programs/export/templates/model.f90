@@ -10,7 +10,8 @@
 ! call MODEL_predict_rows(rows, x, y, jacobian)
 !   does the same for x(:, i), y(:, i) and jacobian(:, :, i), with i from 1 to rows.
 ! MODEL_outside(x)
-!   tells whether x leaves the range that the model was trained on.
+!   tells whether x leaves the range that the model was trained on, or has a NaN.
+!   If the constant "fills" is 1, the model fills such blanks.
 !
 ! Loops over lanes are to become vector instructions, which GCC misses if it first unrolls them
 ! completely. Hence the directives, which other compilers ignore.
@@ -22,7 +23,7 @@ public :: MODEL_predict, MODEL_outside
 public :: MODEL_predict_rows
 ! @procedures
 integer, parameter :: ni = inputs, no = outputs
-integer, parameter, public :: MODEL_inputs = ni
+integer, parameter, public :: MODEL_inputs = given
 integer, parameter, public :: MODEL_outputs = no
 
 contains
@@ -93,35 +94,67 @@ pure recursive subroutine evaluate(rows, x, y, u, sums, work, jacobian)
   if (present(jacobian)) call unscale_jacobian(x, y, jacobian)
 end subroutine
 
+! The caller gives some of the inputs. The model adds markers, which are 1 where one is blank.
+pure recursive subroutine answer(rows, x, y, u, sums, work, jacobian)
+  integer, value :: rows
+  real(dp), intent(in) :: x(given, rows)
+  real(dp), intent(out) :: y(*), u(*), sums(*), work(*)
+  real(dp), intent(out), optional :: jacobian(no, given)
+  real(dp) :: complete(ni, block), slopes(no, ni)
+  integer :: r, j
+  if (fills == 0) then
+    call evaluate(rows, x, y, u, sums, work, jacobian)
+    return
+  end if
+  do r = 1, rows
+    complete(:given, r) = merge(fill, x(:, r), is_blank(x(:, r)))
+    complete(given + 1:, r) = merge(1.0_dp, 0.0_dp, is_blank(x(marked(:markers - 1) + 1, r)))
+  end do
+  if (.not. present(jacobian)) then
+    call evaluate(rows, complete, y, u, sums, work)
+    return
+  end if
+  call evaluate(rows, complete, y, u, sums, work, slopes)
+  do j = 1, given
+    jacobian(:, j) = merge(0.0_dp, slopes(:, j), is_blank(x(j, 1)))
+  end do
+end subroutine
+
+! Whether it is NaN. The module ieee_arithmetic would save the processor's state at each call.
+elemental logical function is_blank(x)
+  real(dp), intent(in) :: x
+  is_blank = ishft(ishft(transfer(x, 0_int64), 1), -1) > ishft(2047_int64, 52)
+end function
+
 pure recursive subroutine MODEL_predict(x, y, jacobian)
-  real(dp), intent(in) :: x(ni)
+  real(dp), intent(in) :: x(given)
   real(dp), intent(out) :: y(no)
-  real(dp), intent(out), optional :: jacobian(no, ni)
+  real(dp), intent(out), optional :: jacobian(no, given)
   real(dp) :: u(span), sums(pitch), work(room - span - pitch)
-  call evaluate(1, x, y, u, sums, work, jacobian)
+  call answer(1, x, y, u, sums, work, jacobian)
 end subroutine
 
 pure recursive subroutine MODEL_predict_rows(rows, x, y, jacobian)
   integer, intent(in) :: rows
-  real(dp), intent(in) :: x(ni, rows)
+  real(dp), intent(in) :: x(given, rows)
   real(dp), intent(out) :: y(no, rows)
-  real(dp), intent(out), optional :: jacobian(no, ni, rows)
+  real(dp), intent(out), optional :: jacobian(no, given, rows)
   real(dp) :: u(span, block), sums(pitch, block), work(room - span - pitch, block)
   integer(int64) :: r
   if (present(jacobian)) then
     do r = 1, rows
-      call evaluate(1, x(1, r), y(1, r), u, sums, work, jacobian(1, 1, r))
+      call answer(1, x(1, r), y(1, r), u, sums, work, jacobian(1, 1, r))
     end do
   else
     do r = 1, rows, block
-      call evaluate(min(block, int(rows - r + 1)), x(1, r), y(1, r), u, sums, work)
+      call answer(min(block, int(rows - r + 1)), x(1, r), y(1, r), u, sums, work)
     end do
   end if
 end subroutine
 
 pure logical function MODEL_outside(x)
-  real(dp), intent(in) :: x(0:ni - 1)
-  MODEL_outside = .not. all(x >= low(0:ni - 1) .and. x <= high(0:ni - 1))
+  real(dp), intent(in) :: x(0:given - 1)
+  MODEL_outside = .not. all(x >= low(0:given - 1) .and. x <= high(0:given - 1))
 end function
 
 end module
