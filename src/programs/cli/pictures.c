@@ -93,11 +93,12 @@ void draw_curve(figure *f, const char *title, bendfit_context *context, const be
     panel *p = along_input(f, title, model, 0);
     trace *dots = data ? add_trace(p, "data", DOTS) : NULL;
     for (int64_t i = 0; data && i < data->x.rows; i++)
-        if (weight_at(data, i) > 0)
+        if (weight_at(data, i) > 0 && !isnan(cell_at(&data->x, i, 0)))
             add_point(dots, cell_at(&data->x, i, 0), cell_at(&data->y, i, 0));
     trace_along(add_trace(p, "fit", LINE), context, model, 0, CURVE_POINTS);
     /* Behind learnt curves, a unit is no longer one bend of the input. */
-    if (bendfit_model_shape(model).layers == 1 && !bendfit_model_shape(model).knots)
+    bendfit_shape shape = bendfit_model_shape(model);
+    if (shape.layers == 1 && !shape.knots && count_inner_inputs(model) == 1)
         draw_bends(p, model);
 }
 
