@@ -363,6 +363,31 @@ int64_t bendfit_simplest(const bendfit_score *scores, int64_t count);
 bendfit_status bendfit_diagnose(bendfit_context *context, bendfit_model *model,
                                 const bendfit_data *data);
 
+/* How much an input matters, and the typical prediction at some of its values. */
+typedef struct bendfit_effect {
+    const char *name;
+    int64_t input;                    /* its place; for a category, that of its first input */
+    const bendfit_category *category; /* or null */
+    double importance;                /* its share of what moves the predictions */
+    double together; /* the part of that which depends on other inputs, and is not in the curve */
+    int64_t points;
+    const double *values; /* rising numbers, or places among the category's; NaN last for blanks */
+    const double *shares; /* of the rows, by the point that they are nearest to */
+    const double *predictions; /* points x outputs */
+} bendfit_effect;
+
+typedef struct bendfit_explanation {
+    int64_t rows;                  /* how many were sampled */
+    int64_t count;                 /* of the effects; a category has one */
+    const bendfit_effect *effects; /* the most important first */
+    const double *mean;            /* of each output's predictions; geometric for a logarithm */
+} bendfit_explanation;
+
+/* Explains a model on a sample of the rows, which the option "seed" chooses. Only x and the weights
+ * are read. The result lives as long as the model, and until the context's next such call. */
+bendfit_status bendfit_explain(bendfit_context *context, const bendfit_model *model,
+                               const bendfit_data *data, bendfit_explanation *explanation);
+
 /* A piecewise-linear curve near the line through the samples (one input, one target), as a network
  * of hard sigmoids. With segments = 0 it has the fewest segments within max_error, which may be 0;
  * otherwise the least maximum error with that many. */

@@ -130,3 +130,20 @@ def test_derivatives_have_the_shape_of_the_jacobian():
         model.fit(x, values(x), derivatives=slopes[:, 0])
     with pytest.raises(ValueError, match="contradict the values"):
         model.fit(x, values(x), derivatives=slopes.transpose(0, 2, 1))
+
+
+def test_explain_gives_a_linear_models_variances_and_lines():
+    x = np.random.default_rng(1).normal(size=(300, 3))
+    terms = x * [1, -3, 2]
+    model = BendRegressor(model="linear").fit(x, terms.sum(axis=1))
+    effects = model.explain(x)
+    assert [effect.name for effect in effects] == ["x2", "x3", "x1"]
+    variances = terms.var(axis=0)[[1, 2, 0]]
+    assert [effect.importance for effect in effects] == pytest.approx(variances / variances.sum())
+    assert np.diff(effects[0].predictions) == pytest.approx(-3 * np.diff(effects[0].values))
+    assert all(e.values.min() > 0 for e in model.explain(x, sample_weight=(x > 0).all(axis=1)))
+    with pytest.raises(ValueError, match="row 3: its weight is -1"):
+        model.explain(x, sample_weight=np.where(np.arange(300) == 2, -1, 1))
+    x[250, 1] = np.inf
+    with pytest.raises(ValueError, match='row 251, column "x2"'):
+        model.explain(x)

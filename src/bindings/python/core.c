@@ -226,6 +226,43 @@ static PyObject *hessian(PyObject *Py_UNUSED(module), PyObject *args)
     return finish(&c, NULL);
 }
 
+/* Its name, importance and part together, a category's texts, and then three arrays as bytes. */
+static PyObject *describe_effect(const bendfit_effect *e, int64_t outputs)
+{
+    Py_ssize_t count = e->category ? e->category->count : 0, bytes = e->points * 8;
+    PyObject *texts = PyList_New(count);
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        PyObject *text = PyUnicode_FromString(e->category->values[i]);
+        if (!text || PyList_SetItem(texts, i, text) != 0)
+            Py_CLEAR(texts);
+    }
+    return Py_BuildValue("sddNy#y#y#", e->name, e->importance, e->together, texts, e->values, bytes,
+                         e->shares, bytes, e->predictions, bytes * outputs);
+}
+
+static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const bendfit_model *model = NULL;
+    PyObject *options = NULL, *x = NULL, *weights = NULL;
+    if (!PyArg_ParseTuple(args, "O&O!OO", unwrap, &model, &PyDict_Type, &options, &x, &weights))
+        return NULL;
+    call c = {.context = shared};
+    bendfit_data data = {.x = borrow_input(&c, x)};
+    data.weights = borrow_per_row(&c, weights, data.x.rows);
+    bendfit_explanation found = {0};
+    if (own_context(&c, options)) {
+        release_gil(&c);
+        regain_gil(&c, bendfit_explain(c.context, model, &data, &found));
+    }
+    PyObject *list = PyErr_Occurred() ? NULL : PyList_New(found.count);
+    for (Py_ssize_t i = 0; list && i < found.count; i++) {
+        PyObject *item = describe_effect(&found.effects[i], bendfit_model_shape(model).outputs);
+        if (!item || PyList_SetItem(list, i, item) != 0)
+            Py_CLEAR(list);
+    }
+    return finish(&c, list);
+}
+
 static PyObject *columns(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const bendfit_model *model = NULL;
@@ -291,11 +328,15 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
 PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyMethodDef methods[] = {
-        {"fit", fit, METH_VARARGS, NULL},         {"predict", predict, METH_VARARGS, NULL},
-        {"hessian", hessian, METH_VARARGS, NULL}, {"columns", columns, METH_O, NULL},
-        {"report", report, METH_O, NULL},         {"save", save, METH_VARARGS, NULL},
-        {"load", load, METH_VARARGS, NULL},       {0}};
+    static PyMethodDef methods[] = {{"fit", fit, METH_VARARGS, NULL},
+                                    {"predict", predict, METH_VARARGS, NULL},
+                                    {"hessian", hessian, METH_VARARGS, NULL},
+                                    {"columns", columns, METH_O, NULL},
+                                    {"report", report, METH_O, NULL},
+                                    {"save", save, METH_VARARGS, NULL},
+                                    {"load", load, METH_VARARGS, NULL},
+                                    {"explain", explain, METH_VARARGS, NULL},
+                                    {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bendfit._core", .m_size = -1,
                                      .m_methods = methods};
     if (!shared && !(shared = bendfit_context_new()))

@@ -35,6 +35,7 @@ void bendfit_context_free(bendfit_context *context)
         return;
     for (int id = 0; id < BF_OPTION_COUNT; id++)
         bf_pool_free(&context->option_pools[id]);
+    bf_pool_free(&context->explanation_pool);
     bf_pool_free(&context->scratch_pool);
     bf_pool_free(&context->text_pool);
     bf_pool_free(&context->category_pool);

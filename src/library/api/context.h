@@ -14,6 +14,7 @@ struct bendfit_context {
     void *user;
     bf_processes processes;
     bf_pool own, scratch_pool, text_pool, category_pool, option_pools[BF_OPTION_COUNT];
+    bf_pool explanation_pool; /* a call points this at its own error */
 };
 
 /* Begins a call. With a null context there is nowhere to put a message. */

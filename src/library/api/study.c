@@ -2,6 +2,7 @@
 #include "study/study.h"
 #include "api/context.h"
 #include "model/network_family.h"
+#include "study/explanation.h"
 
 bendfit_status bendfit_cross_validate(bendfit_context *context, const bendfit_data *data, int folds,
                                       bendfit_score *score)
@@ -34,6 +35,22 @@ bendfit_status bendfit_diagnose(bendfit_context *context, bendfit_model *model,
     if (bf_begin_using(context, model) && bf_check_data(context, data, model, false))
         BF_RUN(context, BF_THIS_PROCESS, (double)data->x.rows * (double)model->core.size,
                bf_diagnose(job, model, data));
+    return bf_status(context);
+}
+
+bendfit_status bendfit_explain(bendfit_context *context, const bendfit_model *model,
+                               const bendfit_data *data, bendfit_explanation *explanation)
+{
+    if (explanation)
+        *explanation = (bendfit_explanation){0};
+    if (!bf_begin_using(context, model) || !bf_require(context, data, "the data") ||
+        !bf_require(context, explanation, "the place for the explanation") ||
+        !bf_check_matrix(context, "x", &data->x, -1, bf_user_inputs(&model->columns)))
+        return bf_status(context);
+    bf_pool *pool = &context->explanation_pool;
+    bf_pool_free(pool);
+    BF_RUN(context, BF_THIS_PROCESS, (double)data->x.rows * (double)model->core.size,
+           bf_explain(job, pool, model, data, bf_seed(&context->options), explanation));
     return bf_status(context);
 }
 

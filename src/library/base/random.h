@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 typedef enum bf_purpose {
+    BF_FOR_EXPLANATION = 0,
     BF_FOR_START = 1,
     BF_FOR_SHUFFLE = 2,
     BF_FOR_FOLDS = 3,

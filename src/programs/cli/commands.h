@@ -12,8 +12,8 @@
 
 #include <math.h>
 
-extern const command fit_command, predict_command, eval_command, info_command, sweep_command,
-    compare_command, curve_command, forecast_command, export_command, demo_command;
+extern const command fit_command, predict_command, eval_command, info_command, explain_command,
+    sweep_command, compare_command, curve_command, forecast_command, export_command, demo_command;
 
 /* Even with --verbose, text has at most this many characters in a list, and rows in a table. */
 enum { VERBOSE_WIDTH = 800, VERBOSE_ROWS = 100 };
@@ -199,6 +199,19 @@ double rmse_standard_error(const bendfit_score *score);
 /* Prints the result, whose `member` is such a table, and names what was not finished. */
 void print_study(const arguments *args, const dataset *set, json_t *result, const char *member,
                  const GPtrArray *unfinished);
+
+/* effects.c */
+
+const char *output_name(const bendfit_model *model, int64_t output);
+char *name_of_point(const bendfit_effect *effect, int64_t point);
+
+/* The output whose curve stands for the input where only one is shown. Of two classes, the second.
+ */
+int64_t most_moved_output(const bendfit_model *model, const bendfit_effect *effect,
+                          const double *mean);
+
+/* The importances, and the curves of the first few inputs. */
+void draw_explanation(const char *path, const bendfit_model *model, const bendfit_explanation *e);
 
 /* pictures.c */
 

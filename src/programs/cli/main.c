@@ -2,9 +2,9 @@
 
 /* In the order of the help. */
 static const command *const COMMANDS[] = {
-    &fit_command,    &predict_command, &eval_command,  &info_command,
-    &sweep_command,  &compare_command, &curve_command, &forecast_command,
-    &export_command, &demo_command,    NULL,
+    &fit_command,      &predict_command, &eval_command,    &info_command,
+    &explain_command,  &sweep_command,   &compare_command, &curve_command,
+    &forecast_command, &export_command,  &demo_command,    NULL,
 };
 
 int main(int argc, char **argv)

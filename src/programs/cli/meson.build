@@ -4,6 +4,7 @@ bendfit_program = executable(
   'fit_report.c', 'forecast.c', 'info.c', 'inputs.c', 'main.c', 'pictures.c', 'predict.c',
   'incomplete.c', 'keep.c',
   'scores.c', 'study.c', 'summary.c', 'sweep.c', 'wild.c',
+  'effects.c', 'explain.c',
   export_sources,
   onnx_messages,
   dependencies: [tool_dep, protobuf],

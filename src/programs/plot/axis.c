@@ -43,7 +43,7 @@ static void add_even_ticks(axis *a, double low, double high)
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     int digits = (int)ceil(log10(MAX(fabs(low), fabs(high)) / power)) + 1;
     for (int i = 0; i < MAX_TICKS; i++)
-        add_tick(a, (ceil(low / step) + i) * step + 0.0, CLAMP(digits, 5, 15));
+        add_tick(a, (ceil(low / step) + i) * step + 0.0, CLAMP(digits, 7, 15));
 }
 
 static void add_decade_ticks(axis *a)

@@ -102,7 +102,8 @@ static void begin_path(FILE *out, trace_style style, const char *colour, bool cr
                                           [DASHED_LINE] =
                                               "stroke-width='1.5' stroke-dasharray='6 5'",
                                           [FAINT_LINE] = "stroke-width='1' stroke-opacity='0.55'",
-                                          [DOTS] = "stroke-width='6' stroke-opacity='0.75'"};
+                                          [DOTS] = "stroke-width='6' stroke-opacity='0.75'",
+                                          [BARS] = "stroke-width='8' style='stroke-linecap:butt'"};
     fprintf(out, "<path stroke='%s' %s d='", colour,
             crowded ? "stroke-width='3.5' stroke-opacity='0.6'" : strokes[style]);
 }
@@ -140,9 +141,22 @@ static void draw_line(const canvas *c, const trace *t, const char *colour)
     fputs("'/>\n", c->out);
 }
 
+/* Of a sideways panel, whose points have been turned. */
+static void draw_bars(const canvas *c, const trace *t, const char *colour)
+{
+    begin_path(c->out, BARS, colour, false);
+    for (unsigned i = 0; i < t->points->len; i++) {
+        plot_point p = g_array_index(t->points, plot_point, i);
+        fprintf(c->out, "M%.1f %.1fH%.1f", across(c, 0), down(c, p.y), across(c, p.x));
+    }
+    fputs("'/>\n", c->out);
+}
+
 static void draw_trace(const canvas *c, const trace *t, const char *colour)
 {
-    if (t->style != DOTS)
+    if (t->style == BARS)
+        draw_bars(c, t, colour);
+    else if (t->style != DOTS && t->style != INVISIBLE)
         draw_line(c, t, colour);
     if (t->style == DOTS || t->style == MARKED_LINE)
         draw_dots(c, t, colour);
@@ -161,11 +175,15 @@ static void fit_axes(canvas *c, const panel *p)
         for (unsigned i = 0; t->style != FAINT_LINE && i < t->points->len; i++) {
             plot_point point = g_array_index(t->points, plot_point, i);
             axis_include(&c->x, point.x);
+            axis_include(&c->x, t->style == BARS ? 0 : NAN);
             axis_include(&c->y, point.y + (point.error > 0 ? point.error : 0));
             axis_include(&c->y, point.y - (point.error > 0 ? point.error : 0));
         }
     }
-    if (p->names->len) {
+    if (p->sideways) {
+        axis_include(&c->y, 0.5);
+        axis_include(&c->y, 0.8 - p->names->len);
+    } else if (p->names->len) {
         axis_include(&c->x, -0.4);
         axis_include(&c->x, p->names->len - 0.6);
     }
@@ -175,14 +193,19 @@ static void fit_axes(canvas *c, const panel *p)
 
 static void draw_axes(const canvas *c, const panel *p)
 {
-    int bottom = c->top + c->height, count = p->names->len ? (int)p->names->len : c->x.tick_count;
+    bool named = p->names->len && !p->sideways;
+    int bottom = c->top + c->height, count = named ? (int)p->names->len : c->x.tick_count;
     for (int i = 0; i < count; i++) {
-        double x = across(c, p->names->len ? i : c->x.ticks[i]);
+        double x = across(c, named ? i : c->x.ticks[i]);
         fprintf(c->out, "<path stroke='#e4e4e4' d='M%.1f %dV%d'/>\n", x, c->top, bottom);
         draw_text(c->out, x, bottom + 17, "text-anchor='middle'",
-                  p->names->len ? p->names->pdata[i] : c->x.labels[i]);
+                  named ? p->names->pdata[i] : c->x.labels[i]);
     }
-    for (int i = 0; i < c->y.tick_count; i++) {
+    for (int i = 0; p->sideways && i < (int)p->names->len; i++) {
+        fprintf(c->out, "<path stroke='#e4e4e4' d='M%d %.1fh%d'/>\n", LEFT, down(c, -i), WIDTH);
+        draw_text(c->out, LEFT + 6, down(c, -i) - 7, "font-size='11'", p->names->pdata[i]);
+    }
+    for (int i = 0; !p->sideways && i < c->y.tick_count; i++) {
         fprintf(c->out, "<path stroke='#e4e4e4' d='M%d %.1fh%d'/>\n", LEFT, down(c, c->y.ticks[i]),
                 WIDTH);
         draw_text(c->out, LEFT - 6, down(c, c->y.ticks[i]) + 4, "text-anchor='end'",
@@ -217,8 +240,27 @@ static int draw_legend(FILE *out, const panel *p)
     return rows;
 }
 
-static void draw_panel(FILE *out, const panel *p, unsigned index)
+/* Swaps the axes, with the first name on top. */
+static void turn(panel *p)
 {
+    panel upright = *p;
+    p->x_label = upright.y_label;
+    p->y_label = upright.x_label;
+    p->log_x = upright.log_y;
+    p->log_y = false;
+    for (unsigned k = 0; k < p->traces->len; k++) {
+        GArray *points = ((trace *)p->traces->pdata[k])->points;
+        for (unsigned i = 0; i < points->len; i++) {
+            plot_point *point = &g_array_index(points, plot_point, i);
+            *point = (plot_point){.x = point->y, .y = -point->x};
+        }
+    }
+}
+
+static void draw_panel(FILE *out, panel *p, unsigned index)
+{
+    if (p->sideways)
+        turn(p);
     fprintf(out, "<g transform='translate(%u %u)'>\n", index % 2 * PANEL_WIDTH,
             index / 2 * PANEL_HEIGHT);
     int legend_rows = draw_legend(out, p);

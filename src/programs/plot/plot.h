@@ -10,6 +10,8 @@ typedef enum trace_style {
     DASHED_LINE,
     FAINT_LINE, /* takes no part in setting the axes */
     DOTS,
+    BARS,      /* from y = 0 to each point, in a sideways panel */
+    INVISIBLE, /* only takes part in setting the axes */
 } trace_style;
 
 typedef struct plot_point {
@@ -27,6 +29,7 @@ typedef struct panel {
     bool log_x, log_y;
     GPtrArray *traces;
     GPtrArray *names; /* if it has any, x = 0, 1, ... are labelled with these */
+    bool sideways;    /* x runs down and y across, which leaves room for many long names */
 } panel;
 
 typedef GPtrArray figure;

@@ -188,7 +188,7 @@ bool plan_read_row(const plan *p, table *t, double *values, GError **error)
 {
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
-        values[i] = f->role == WEIGHT;
+        values[i] = f->role == WEIGHT || f->role == TARGET; /* if unread, 1 has a logarithm */
         if (f->index < 0)
             continue;
         if (!(f->words ? read_word(p, f, t, &values[i], error)

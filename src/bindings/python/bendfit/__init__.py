@@ -4,6 +4,7 @@
 import numpy  # noqa: F401
 
 from bendfit._core import version as __version__
+from bendfit._effect import Effect
 from bendfit._estimator import BendRegressor
 
-__all__ = ["BendRegressor", "__version__"]
+__all__ = ["BendRegressor", "Effect", "__version__"]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bendfit import _core
 from bendfit._arrays import Array, column_names, derivative_rows, doubles, matrix, per_row
+from bendfit._effect import Effect, find_effects
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -142,6 +143,12 @@ class BendRegressor:
         variance = np.average((actual - mean) ** 2, axis=0, weights=weights)
         unexplained = np.where(variance > 0, error / np.where(variance > 0, variance, 1), error > 0)
         return float(1 - np.mean(unexplained))
+
+    def explain(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> list[Effect]:
+        """Each input's importance and effect on these rows, the most important first."""
+        x = self._inputs(X)
+        options = self._machine() | self._options("seed")
+        return find_effects(self._model, options, x, sample_weight, self._shape)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file that the command line and the C library read."""
