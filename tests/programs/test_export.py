@@ -36,6 +36,9 @@ MODELS = [
     (3, 40, "components"),
     (3, 2, "committee"),
     (3, 2, "floor"),
+    (3, 2, f"{NETWORK} --hidden 7 --log x2 --incomplete fill"),
+    (3, 2, f"{KERNEL} --incomplete fill"),
+    (1, 1, "--model linear --incomplete fill"),
 ]
 
 # Each prints, for each row, y and its Jacobian from a call for that row and from one for all rows;
@@ -121,6 +124,13 @@ def write_data(write, inputs, outputs):
     return x[:ROWS]
 
 
+def blank_cells(write, rows, column):
+    header = Path("data.csv").read_text().split()[0]
+    values = np.loadtxt("data.csv", delimiter=",", skiprows=1)
+    values[rows, column] = np.nan
+    write("data.csv", header, values)
+
+
 def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
     ways = (f"{NETWORK} --hidden 4x3", f"{NETWORK} --activation relu", "--model linear", KERNEL)
@@ -176,13 +186,18 @@ def assert_close(found, wanted):
 @pytest.mark.parametrize(("inputs", "outputs", "kind"), MODELS)
 def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind):
     x = write_data(write, inputs, outputs)
+    fills = "fill" in kind
+    if fills and inputs > 1:
+        blank_cells(write, slice(20), 1)
     write_model(bendfit, kind)
     outside = move_outside(x, read_model())
+    if fills:
+        x[-9:-3, inputs // 2] = x[-6:, 0] = np.nan
     both = bendfit.numbers("predict", "m.json", write("x.csv", "", x), "--jacobian")
     y = both[:, :outputs]
 
-    # The library refuses a NaN. An export passes it on, in that row alone.
-    lost = np.arange(ROWS) == ROWS // 2
+    # Without fills the library refuses a NaN. An export passes it on, in that row alone.
+    lost = (np.arange(ROWS) == ROWS // 2) & (not fills)
     x[lost, -1] = np.nan
     write("x.csv", "", x)
     for suffix, driver in (("c", C_DRIVER), ("f90", FORTRAN_DRIVER)):
@@ -200,7 +215,7 @@ def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind
             assert_close(found[~lost, :-1], np.c_[both, both, y, y][~lost])
             assert np.isnan(found[lost, :outputs]).all()
             assert np.isnan(found[lost, -1 - 2 * outputs : -1]).all()
-            assert (found[:, -1] == lost | (np.arange(ROWS) < outside)).all()
+            assert (found[:, -1] == np.isnan(x).any(axis=1) | (np.arange(ROWS) < outside)).all()
 
     bendfit("export", "m.json", "--to", "onnx", "-o", "m.onnx")
     onnx.checker.check_model("m.onnx", full_check=True)

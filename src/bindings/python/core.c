@@ -124,6 +124,30 @@ static const char **borrow_names(PyObject *list, int64_t count)
     return names;
 }
 
+/* From a list of each one's name, first input and list of values. */
+static bool set_categories(const call *c, PyObject *list)
+{
+    Py_ssize_t count = PyList_Size(list);
+    bendfit_category *each = PyMem_Calloc((size_t)count + 1, sizeof *each);
+    if (!each)
+        return PyErr_NoMemory() != NULL;
+    for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++) {
+        long long first = 0;
+        PyObject *values = NULL;
+        if (PyArg_ParseTuple(PyList_GetItem(list, i), "sLO!", &each[i].name, &first, &PyList_Type,
+                             &values) != 0) {
+            each[i].first = first;
+            each[i].count = PyList_Size(values);
+            each[i].values = borrow_names(values, each[i].count);
+        }
+    }
+    bool set = !PyErr_Occurred() && check(c, bendfit_set_categories(c->context, each, count));
+    for (Py_ssize_t i = 0; i < count; i++)
+        PyMem_Free((void *)each[i].values);
+    PyMem_Free(each);
+    return set;
+}
+
 static void free_model(PyObject *capsule)
 {
     bendfit_model_free(PyCapsule_GetPointer(capsule, CAPSULE));
@@ -159,9 +183,9 @@ static int look_for_signals(const bendfit_progress *progress, void *user)
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *options = NULL, *x = NULL, *y = NULL, *weights = NULL, *groups = NULL, *inputs = NULL,
-             *outputs = NULL, *slopes = NULL, *slope_names = NULL;
-    if (!PyArg_ParseTuple(args, "O!OOOOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
-                          &inputs, &outputs, &slopes, &slope_names))
+             *outputs = NULL, *slopes = NULL, *slope_names = NULL, *categories = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOOOOOOOO!", &PyDict_Type, &options, &x, &y, &weights, &groups,
+                          &inputs, &outputs, &slopes, &slope_names, &PyList_Type, &categories))
         return NULL;
     call c = {.context = shared, .next_check = SECONDS_BETWEEN_SIGNAL_CHECKS};
     bendfit_data data = {.x = borrow_input(&c, x)};
@@ -173,7 +197,7 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
     bendfit_derivatives known = {.values = borrow_input(&c, slopes)};
     known.names = borrow_names(slope_names, known.values.columns);
     bendfit_model *model = NULL;
-    if (own_context(&c, options)) {
+    if (own_context(&c, options) && set_categories(&c, categories)) {
         bendfit_on_progress(c.context, look_for_signals, &c);
         release_gil(&c);
         regain_gil(&c, bendfit_fit_with_derivatives(
@@ -240,6 +264,39 @@ static PyObject *columns(PyObject *Py_UNUSED(module), PyObject *capsule)
     return list ? Py_BuildValue("LN", (long long)bendfit_model_shape(model).inputs, list) : NULL;
 }
 
+/* As set_categories takes them. */
+static PyObject *categories_of(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const bendfit_model *model = NULL;
+    if (!unwrap(capsule, &model))
+        return NULL;
+    int64_t count = 0;
+    const bendfit_category *each = bendfit_model_categories(model, &count);
+    PyObject *list = PyList_New(count);
+    for (int64_t i = 0; list && i < count && !PyErr_Occurred(); i++) {
+        PyObject *values = PyList_New(each[i].count);
+        for (int64_t v = 0; values && v < each[i].count; v++)
+            PyList_SetItem(values, v, PyUnicode_FromString(each[i].values[v]));
+        PyList_SetItem(list, i,
+                       Py_BuildValue("sLN", each[i].name, (long long)each[i].first, values));
+    }
+    return finish(&(call){.context = shared}, list);
+}
+
+/* The option of that name in the model's fit, or "drop"; None if the model fills nothing. */
+static PyObject *incomplete(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const bendfit_model *model = NULL;
+    if (!unwrap(capsule, &model))
+        return NULL;
+    const char *rule = "drop";
+    const bendfit_fact *fact = NULL;
+    for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_OPTIONS, i)); i++)
+        if (strcmp(fact->name, "incomplete") == 0 && fact->text)
+            rule = fact->text;
+    return Py_BuildValue("z", bendfit_model_blanks(model).fills ? rule : NULL);
+}
+
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const bendfit_model *model = NULL;
@@ -295,10 +352,13 @@ PyMODINIT_FUNC PyInit__core(void)
         {"fit", fit, METH_VARARGS, NULL},         {"predict", predict, METH_VARARGS, NULL},
         {"hessian", hessian, METH_VARARGS, NULL}, {"columns", columns, METH_O, NULL},
         {"report", report, METH_O, NULL},         {"save", save, METH_VARARGS, NULL},
-        {"load", load, METH_VARARGS, NULL},       {0}};
+        {"load", load, METH_VARARGS, NULL},       {"categories", categories_of, METH_O, NULL},
+        {"incomplete", incomplete, METH_O, NULL}, {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bendfit._core", .m_size = -1,
                                      .m_methods = methods};
-    if (!shared && !(shared = bendfit_context_new()))
+    /* The estimator refuses the blanks that a model is not to fill. */
+    if ((!shared && !(shared = bendfit_context_new())) ||
+        bendfit_set(shared, "incomplete", "fill") != BENDFIT_OK)
         return PyErr_NoMemory();
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "version", bendfit_version()) != 0)

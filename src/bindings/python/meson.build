@@ -12,6 +12,7 @@ python.extension_module(
 
 python.install_sources(
   'bendfit/__init__.py', 'bendfit/_arrays.py', 'bendfit/_estimator.py',
+  'bendfit/_frames.py',
   'bendfit/_core.pyi', 'bendfit/py.typed',
   subdir: 'bendfit',
 )

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bendfit import _core
-from bendfit._arrays import Array, column_names, derivative_rows, doubles, matrix, per_row
+from bendfit import _core, _frames
+from bendfit._arrays import Array, column_names, derivative_rows, doubles, per_row
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -44,6 +44,7 @@ class BendRegressor:
     bandwidth: float | None = None
     scale: str | None = None
     log: str | Sequence[str] | None = None
+    incomplete: str | None = None
     l2: float | None = None
     solver: str | None = None
     precision: str | None = None
@@ -80,7 +81,8 @@ class BendRegressor:
         """
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        x, targets = matrix(X), doubles(y)
+        x, features = _frames.read_for_fit(X, fill=self._fills())
+        targets = doubles(y)
         if targets.ndim not in (1, 2):
             raise ValueError(f"y has {targets.ndim} dimensions and needs 1 or 2")
         weights = codes = None
@@ -88,13 +90,16 @@ class BendRegressor:
             weights = np.ascontiguousarray(doubles(per_row(sample_weight, len(x), "sample_weight")))
         if groups is not None:
             codes = np.unique(per_row(groups, len(x), "groups"), return_inverse=True)[1]
-        names = column_names(X)
+        names = _frames.input_names(features) or None
         options = self._options(*self.get_params())
+        if self._fills():
+            options["incomplete"] = "fill"
         slopes = None if derivatives is None else derivative_rows(derivatives, x, targets)
         model = _core.fit(
-            options, x, targets, weights, codes, names, column_names(y), slopes, column_names(derivatives)
+            options, x, targets, weights, codes, names, column_names(y), slopes, column_names(derivatives),
+            _frames.categories(features),
         )
-        self._adopt(model, flat=targets.ndim == 1, named=names is not None)
+        self._adopt(model, flat=targets.ndim == 1, named=column_names(X) is not None)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -107,14 +112,14 @@ class BendRegressor:
         """Derivatives, shaped as the predictions with one more axis for the inputs."""
         x = self._inputs(X)
         y = np.empty((len(x), *self._shape))
-        slopes = np.empty((*y.shape, self.n_features_in_))
+        slopes = np.empty((*y.shape, x.shape[1]))
         _core.predict(self._model, self._machine(), x, y, slopes.reshape(len(x), -1))
         return slopes
 
     def hessian(self, X: ArrayLike) -> Array:
         """Second derivatives, shaped as the predictions with two more axes."""
         x = np.ascontiguousarray(self._inputs(X))
-        result = np.empty((len(x), *self._shape, self.n_features_in_, self.n_features_in_))
+        result = np.empty((len(x), *self._shape, x.shape[1], x.shape[1]))
         for row, out in zip(x, result, strict=True):
             _core.hessian(self._model, row, out.reshape(-1))
         return result
@@ -129,8 +134,9 @@ class BendRegressor:
     def outside(self, X: ArrayLike) -> NDArray[np.bool_]:
         """For each row, whether it leaves the training range."""
         x = self._inputs(X)
-        _, low, high = zip(*_core.columns(self._model)[1][: self.n_features_in_], strict=True)
-        return np.asarray(~((x >= low) & (x <= high)).all(axis=1))
+        _, low, high = zip(*_core.columns(self._model)[1][: x.shape[1]], strict=True)
+        filled = np.isnan(x) & (self._rule is not None)
+        return np.asarray(~((x >= low) & (x <= high) | filled).all(axis=1))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """R squared, averaged over the targets."""
@@ -153,7 +159,7 @@ class BendRegressor:
         estimator = cls()
         model = _core.load(os.fsencode(path), True)
         inputs, columns = _core.columns(model)
-        estimator._adopt(model, flat=len(columns) == inputs + 1, named=columns[0][0] != "x1")
+        estimator._adopt(model, flat=len(columns) == inputs + 1, named=columns[0][0].partition("=")[0] != "x1")
         return estimator
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -170,17 +176,28 @@ class BendRegressor:
         return {name: _option_text(name, v) for name, v in values.items() if v is not None}
 
     def _machine(self) -> dict[str, str]:
-        return {} if self.threads is None else {"threads": str(self.threads)}
+        """For predictions. `_inputs` has refused the blanks that are not to be filled."""
+        threads = {} if self.threads is None else {"threads": str(self.threads)}
+        return {"incomplete": "fill", **threads}
+
+    def _fills(self) -> bool:
+        """Whether a fit fills blanks, as the automatic choice does unless it is told otherwise."""
+        if self.incomplete is not None:
+            return str(self.incomplete).lower() == "fill"
+        return self.model in (None, "network") and self.solver in (None, "auto") and self.max_error is None
 
     def _adopt(self, model: object, *, flat: bool, named: bool) -> None:
         inputs, columns = _core.columns(model)
         self._model = model
         self._shape = () if flat else (len(columns) - inputs,)
-        self.n_features_in_ = inputs
+        self.input_names_ = [column[0] for column in columns[:inputs]]
+        self._features = _frames.features_of(self.input_names_, _core.categories(model))
+        self._rule = _core.incomplete(model)
+        self.n_features_in_ = len(self._features)
         self.report_ = _core.report(model)
         vars(self).pop("feature_names_in_", None)
         if named:
-            self.feature_names_in_ = np.array([c[0] for c in columns[:inputs]], dtype=object)
+            self.feature_names_in_ = np.array([f.name for f in self._features], dtype=object)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "_model"):
@@ -191,17 +208,13 @@ class BendRegressor:
     def _inputs(self, X: Any) -> Array:
         """A data frame's columns are matched by name, as on the command line."""
         self._check_fitted()
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_") and column_names(X):
-            missing = [name for name in self.feature_names_in_ if name not in X.columns]
-            if missing:
-                raise ValueError(f"X lacks the columns {missing}, which the model needs")
-            if list(X.columns) != list(self.feature_names_in_):
-                X = X[list(self.feature_names_in_)]
-        x = matrix(X)
-        if x.shape[1] != self.n_features_in_:
+        rule = self._rule and str(self.incomplete or self._rule).lower()
+        named = hasattr(self, "feature_names_in_")
+        x = _frames.read_for_model(X, self._features, named=named, rule=rule)
+        if x.shape[1] != len(self.input_names_):
             raise ValueError(
                 f"X has {x.shape[1]} features, but BendRegressor is expecting "
-                f"{self.n_features_in_} features as input"
+                f"{len(self.input_names_)} features as input"
             )
         return x
 
@@ -214,17 +227,19 @@ class BendRegressor:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if "_model" in state:
-            self._model = _core.load(state["_model"], False)
+            model = _core.load(state["_model"], False)
+            self._adopt(model, flat=self._shape == (), named="feature_names_in_" in state)
 
     def __repr__(self) -> str:
         named = (f"{k}={v!r}" for k, v in self.get_params().items() if v is not None)
         return f"BendRegressor({', '.join(named)})"
 
     def __sklearn_tags__(self) -> object:
-        from sklearn.utils import RegressorTags, Tags, TargetTags
+        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
 
         return Tags(
             estimator_type="regressor",
             target_tags=TargetTags(required=True, multi_output=True),
+            input_tags=InputTags(allow_nan=self._fills()),
             regressor_tags=RegressorTags(),
         )

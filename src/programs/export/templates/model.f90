@@ -99,7 +99,7 @@ pure recursive subroutine answer(rows, x, y, u, sums, work, jacobian)
   integer, value :: rows
   real(dp), intent(in) :: x(given, rows)
   real(dp), intent(out) :: y(*), u(*), sums(*), work(*)
-  real(dp), intent(out), optional :: jacobian(no, given)
+  real(dp), intent(out), optional :: jacobian(no, *)
   real(dp) :: complete(ni, block), slopes(no, ni)
   integer :: r, j
   if (fills == 0) then
