@@ -147,3 +147,11 @@ def test_explain_gives_a_linear_models_variances_and_lines():
     x[250, 1] = np.inf
     with pytest.raises(ValueError, match='row 251, column "x2"'):
         model.explain(x)
+
+
+def test_explain_names_a_data_frames_categories():
+    frame = pd.DataFrame({"size": np.arange(90.0) % 7, "kind": ["p", "q", "r"] * 30})
+    y = frame["size"] + frame["kind"].map({"p": 0, "q": 30, "r": 10})
+    kind, _ = BendRegressor(model="linear").fit(frame, y).explain(frame)
+    assert (kind.name, list(kind.values)) == ("kind", ["p", "q", "r"])
+    assert kind.predictions - frame["size"].mean() == pytest.approx([0, 30, 10], abs=1e-9)

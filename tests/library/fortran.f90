@@ -37,6 +37,8 @@ program fortran
   call expect(outside .and. abs(row(1) - 5.5_dp) + abs(row_slopes(2, 1) - 3) < 1e-12_dp, 'its results')
   call expect(bendfit_hessian(context, model, x(1, :), hessian) == 0, 'hessian')
   call expect(abs(hessian(1, 1, 1) - 2) + abs(hessian(1, 2, 2) - 1) < 1e-12_dp, 'its order')
+  call expect(bendfit_importance(context, model, x, row, weights) == 0, 'importance')
+  call expect(abs(sum(row) - 1) < 1e-12_dp .and. row(2) > row(1) .and. row(1) > 0, 'its shares')
   call expect(bendfit_predict_row(context, model, [1.0_dp], row) /= 0, 'a short row')
   call expect(bendfit_predict(context, model, x, weights) /= 0, 'too few outputs')
   call bendfit_free(model)

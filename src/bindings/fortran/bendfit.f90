@@ -9,6 +9,7 @@ module bendfit
   public :: bendfit_context, bendfit_model, bendfit_context_new, bendfit_free, bendfit_error
   public :: bendfit_set, bendfit_fit, bendfit_predict, bendfit_predict_row, bendfit_jacobian
   public :: bendfit_hessian, bendfit_interval, bendfit_save, bendfit_load, bendfit_report_number
+  public :: bendfit_importance
 
   integer, parameter :: dp = c_double
 
@@ -34,6 +35,20 @@ module bendfit
   type, bind(c) :: known_derivatives
     type(matrix) :: values
     type(c_ptr) :: names = c_null_ptr
+  end type
+
+  type, bind(c) :: effect
+    type(c_ptr) :: name
+    integer(c_int64_t) :: input
+    type(c_ptr) :: category
+    real(dp) :: importance, together
+    integer(c_int64_t) :: points
+    type(c_ptr) :: values, shares, predictions
+  end type
+
+  type, bind(c) :: explanation
+    integer(c_int64_t) :: rows, count
+    type(c_ptr) :: effects, mean
   end type
 
   interface bendfit_free
@@ -117,6 +132,12 @@ module bendfit
       import
       type(c_ptr), value :: context, model
       integer(c_int64_t), value :: inputs, outputs
+    end function
+    integer(c_int) function c_explain(context, model, data, found) bind(c, name='bendfit_explain')
+      import
+      type(c_ptr), value :: context, model
+      type(dataset), intent(in) :: data
+      type(explanation), intent(out) :: found
     end function
     integer(c_int) function c_save(context, model, path) bind(c, name='bendfit_save')
       import
@@ -266,6 +287,25 @@ contains
     status = c_check_sizes(context%handle, model%handle, size(x, kind=c_int64_t), &
                            size(hessian, kind=c_int64_t) / max(1, size(x))**2)
     if (status == 0) status = c_hessian(context%handle, model%handle, x, hessian)
+  end function
+
+  ! Each input's share of what moves the predictions of x. A category's is at its first input.
+  integer function bendfit_importance(context, model, x, importance, weights) result(status)
+    type(bendfit_context), intent(in) :: context
+    type(bendfit_model), intent(in) :: model
+    real(dp), intent(in), contiguous, target :: x(:, :)
+    real(dp), intent(out) :: importance(size(x, 2))
+    real(dp), intent(in), optional, target :: weights(size(x, 1))
+    type(dataset) :: data
+    type(explanation) :: found
+    type(effect), pointer :: effects(:)
+    data = dataset(view(x), view(x))
+    if (present(weights) .and. size(x) > 0) data%weights = c_loc(weights)
+    importance = 0
+    status = c_explain(context%handle, model%handle, data, found)
+    if (status /= 0) return
+    call c_f_pointer(found%effects, effects, [found%count])
+    importance(effects%input + 1) = effects%importance
   end function
 
   integer function bendfit_save(context, model, path)
