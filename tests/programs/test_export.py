@@ -137,10 +137,12 @@ def blank_cells(write, rows, column):
 
 def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
-    networks = ("--hidden 4x3", "--activation relu", "--hidden 4x3 --bends 5")
+    # Networks share the work on their bends only if they are neighbours with the same knots.
+    bent = "--hidden 4x3 --bends 5"
+    networks = (bent, "--hidden 4x3", bent, "--hidden 9 --bends 5", "--bends 3", "--activation relu")
     ways = (*(f"{NETWORK} {flags}" for flags in networks), "--model linear", KERNEL)
     members, parameters, total = [], [], 0
-    for share, flags in zip((0.1, 0.2, 0.15, 0.25, 0.3), ways, strict=True):
+    for share, flags in zip(np.arange(1, 9) / 36, ways, strict=True):
         model = fit(bendfit, flags)
         members.append({"share": share, "family": model["family"], "shape": model["shape"]})
         parameters += model["parameters"]

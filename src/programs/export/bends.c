@@ -91,14 +91,26 @@ static void lay_out_curves(layout *l, const member *m)
     add_size(l->constants, "segments", segments);
 }
 
+/* Of eight bytes each. */
+static bool same_numbers(const void *a, const void *b, int64_t count)
+{
+    return memcmp(a, b, count * sizeof(double)) == 0;
+}
+
+bool share_bends(const bendfit_shape *a, const bendfit_shape *b)
+{
+    return a->knots > 0 && a->knots == b->knots && a->bent == b->bent &&
+           same_numbers(a->bent_inputs, b->bent_inputs, a->bent) &&
+           same_numbers(a->ramps, b->ramps, 2 * a->bent * a->knots) &&
+           same_numbers(a->clips, b->clips, 2 * a->inputs);
+}
+
 void lay_out_bends(layout *l, const member *m)
 {
     int64_t count = 2 * m->shape.inputs;
     lay_out_curves(l, m);
     memcpy(add_constant(l->constants, "clips", REALS, count), m->shape.clips,
            count * sizeof(double));
-    l->work += size_of(l->constants, "stride");
-    l->call = "call-bent";
 }
 
 /* A vector of every stride-th number, which starts again after `period` of them. */

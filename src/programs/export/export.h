@@ -57,6 +57,7 @@ void lay_out_kernel(layout *l, const member *m);
 /* bends.c. A first layer reads features; the heights of the curves come before its weights. */
 int64_t count_features(const bendfit_shape *s);
 int64_t count_heights(const bendfit_shape *s);
+bool share_bends(const bendfit_shape *a, const bendfit_shape *b); /* all but the heights */
 void lay_out_bends(layout *l, const member *m);
 char *onnx_bends(graph *g, const member *m, char *u);
 

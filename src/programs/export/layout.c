@@ -128,7 +128,10 @@ void lay_out_network(layout *l, const member *m)
     use_section(l, "network");
     if (s->knots) {
         lay_out_bends(l, m);
+        add_size(l->constants, "places", span_of(2 * s->bent));
+        l->work += span_of(count_features(s)) + span_of(2 * s->bent);
         use_section(l, "bends");
+        l->call = "call-bent";
     }
 }
 
@@ -255,6 +258,8 @@ GPtrArray *lay_out_model(const exported *e, layout *members)
         layout *l = &members[i];
         *l = (layout){.call = "call", .constants = new_list()};
         m->family->lay_out(l, m);
+        if (m->shape.knots)
+            add_size(l->constants, "follows", i > 0 && share_bends(&m->shape, &m[-1].shape));
         work = MAX(work, l->work);
         for (int64_t k = 0; l->bias && k < e->outputs; k++)
             bias[k] += l->bias[k];
