@@ -110,6 +110,23 @@ def test_a_category_is_one_input_and_a_blank_is_a_point(bendfit):
     assert {*effects, "when blank"} <= set(texts_in("m.svg"))
 
 
+@pytest.mark.parametrize("names", [["no", "yes"], ["high", "low", "middle"]])
+def test_the_curves_of_classes_are_their_probabilities(bendfit, write, names):
+    random = np.random.default_rng(1)
+    a, idle, noise = random.normal(size=(3, 1500))
+    edges = np.linspace(-2, 2, len(names) + 1)[1:-1]
+    write_cells(idle=idle, a=a, kind=np.array(names)[np.digitize(a + noise / 2, edges)])
+    found = explain(bendfit, *LINEAR)
+    assert found["a"]["importance"] > 0.98
+    values, y = np.array(found["a"]["values"]), np.array(found["a"]["predictions"])
+    asked = write("asked.csv", "idle,a", np.c_[0 * values, values])
+    direct = np.array(bendfit.rows("predict", "m.json", asked))[1:, 1:].astype(float)
+    assert y == pytest.approx(direct, abs=0.02)
+    assert ((y >= 0) & (y <= 1)).all()
+    assert "probabilities" in bendfit("explain", "m.json", asked, "--plot", "m.svg").stdout
+    assert ("middle" if len(names) > 2 else "probability of yes") in texts_in("m.svg")
+
+
 def test_weights_count_and_targets_need_not_be_there(bendfit, write):
     random = np.random.default_rng(1)
     a, b = random.normal(size=(2, 400))
