@@ -20,7 +20,7 @@ wrapped = {
   ],
 }
 foreach name : [
-  'automatic', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision',
+  'automatic', 'blanks', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision',
   'simd', 'stopping', 'study', 'threads', 'training',
 ]
   link_args = []

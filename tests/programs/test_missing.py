@@ -46,7 +46,9 @@ def test_a_linear_model_is_least_squares_on_medians_markers_and_shares(bendfit, 
     assert (report["rows"], report["wild_values"]) == (120, [])
     own = bendfit.numbers("predict", "m.json", "data.csv")[:, 0]
     assert own == pytest.approx(design(a, kind, b) @ weights)
-    assert bendfit.json("eval", "m.json", "data.csv")["mse"] == pytest.approx(np.mean((own - y) ** 2))
+    assert bendfit.json("eval", "m.json", "data.csv")["mse"] == pytest.approx(
+        np.mean((own - y) ** 2)
+    )
 
     new = np.array([2, np.nan, 2, 2, 2, 9]), np.array(["flat", "barn", "", "hut", "flat", "flat"])
     new += (np.array([2, 2, 2, 2, np.nan, 2]),)
@@ -65,14 +67,19 @@ def test_a_linear_model_is_least_squares_on_medians_markers_and_shares(bendfit, 
 def test_the_automatic_choice_fills_and_a_named_model_drops(bendfit, houses):
     a, kind, b, y = houses
     save("data.csv", a=a, kind=kind, b=b, y=np.r_[y[:-1], np.nan])
-    report = bendfit.json("fit", "data.csv", "--effort", 0.1, "--test", "data.csv", "--plot", "p.svg")
+    report = bendfit.json(
+        "fit", "data.csv", "--effort", 0.1, "--test", "data.csv", "--plot", "p.svg"
+    )
     assert report["rows"] == 119
     assert report["validation_mse"] < 0.2**2
     assert "nan" not in Path("p.svg").read_text().lower().replace("dominant", "")
     whole = ~np.isnan(a) & (kind != "")
     assert bendfit.json("fit", "data.csv", "--model", "linear")["rows"] == whole[:-1].sum()
     assert "line 4, column 2 (kind): the cell is missing" in bendfit.error(
-        "fit", save("e.csv", a=[1, 2, 3, 4], kind=["u", "u", "", "u"], y=[1, 2, 3, 4]), "--incomplete", "error"
+        "fit",
+        save("e.csv", a=[1, 2, 3, 4], kind=["u", "u", "", "u"], y=[1, 2, 3, 4]),
+        "--incomplete",
+        "error",
     )
 
 

@@ -161,7 +161,9 @@ def test_a_bound_below_the_noise_fails_and_says_how_near_it_came(bendfit):
     assert not Path("m.json").exists()
 
 
-@pytest.mark.parametrize(("flags", "error"), [(("--model", "kernel"), 1e-4), (("--hidden", 12), 0.01)])
+@pytest.mark.parametrize(
+    ("flags", "error"), [(("--model", "kernel"), 1e-4), (("--hidden", 12), 0.01)]
+)
 def test_many_outputs_go_through_a_few_components(bendfit, write, flags, error):
     def rows_at(count, seed):
         x = np.random.default_rng(seed).random((count, 2))

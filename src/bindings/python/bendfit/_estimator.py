@@ -96,7 +96,15 @@ class BendRegressor:
             options["incomplete"] = "fill"
         slopes = None if derivatives is None else derivative_rows(derivatives, x, targets)
         model = _core.fit(
-            options, x, targets, weights, codes, names, column_names(y), slopes, column_names(derivatives),
+            options,
+            x,
+            targets,
+            weights,
+            codes,
+            names,
+            column_names(y),
+            slopes,
+            column_names(derivatives),
             _frames.categories(features),
         )
         self._adopt(model, flat=targets.ndim == 1, named=column_names(X) is not None)
@@ -159,7 +167,9 @@ class BendRegressor:
         estimator = cls()
         model = _core.load(os.fsencode(path), True)
         inputs, columns = _core.columns(model)
-        estimator._adopt(model, flat=len(columns) == inputs + 1, named=columns[0][0].partition("=")[0] != "x1")
+        estimator._adopt(
+            model, flat=len(columns) == inputs + 1, named=columns[0][0].partition("=")[0] != "x1"
+        )
         return estimator
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -184,7 +194,11 @@ class BendRegressor:
         """Whether a fit fills blanks, as the automatic choice does unless it is told otherwise."""
         if self.incomplete is not None:
             return str(self.incomplete).lower() == "fill"
-        return self.model in (None, "network") and self.solver in (None, "auto") and self.max_error is None
+        return (
+            self.model in (None, "network")
+            and self.solver in (None, "auto")
+            and self.max_error is None
+        )
 
     def _adopt(self, model: object, *, flat: bool, named: bool) -> None:
         inputs, columns = _core.columns(model)
