@@ -39,7 +39,7 @@ def test_python_and_the_program_fit_and_read_alike(bendfit, frame):
     new = frame.assign(kind=frame["kind"].replace("barn", "hut")).iloc[:, ::-1]
     new.loc[3, "zone"] = None
     new.to_csv("new.csv", index=False)
-    plain = pd.read_csv("new.csv", float_precision="round_trip")
+    plain = pd.read_csv("new.csv")
     wanted = bendfit.numbers("predict", "shell.json", "new.csv", "--jacobian", "--interval", 0.9)
     found = bendfit.numbers("predict", "python.json", "new.csv", "--jacobian", "--interval", 0.9)
     assert found == pytest.approx(wanted)
