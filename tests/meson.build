@@ -20,8 +20,8 @@ wrapped = {
   ],
 }
 foreach name : [
-  'automatic', 'blanks', 'calls', 'derivatives', 'engine', 'families', 'files', 'interface', 'precision',
-  'simd', 'stopping', 'study', 'threads', 'training',
+  'automatic', 'blanks', 'calls', 'classes', 'derivatives', 'engine', 'families', 'files',
+  'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training',
 ]
   link_args = []
   foreach function : wrapped.get(name, [])

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from bendfit import BendRegressor
+from bendfit import BendClassifier, BendRegressor
 
 LINEAR = {"model": "linear", "incomplete": "fill"}
 
@@ -84,3 +84,15 @@ def test_useless_columns_are_left_out_and_slips_are_named(frame):
         model.fit(pd.DataFrame({"side": ["North", "north", "South"] * 30}), frame["y"])
     with pytest.raises(ValueError, match=r"lacks the columns \['size'\]"):
         model.predict(x[["note"]])
+
+
+def test_classes_are_fitted_and_exported_with_blanks_too(bendfit, frame):
+    frame["y"] = np.where(frame["size"].isna() | (frame["kind"] == "barn"), "yes", "no")
+    frame.to_csv("data.csv", index=False)
+    model = BendClassifier(**LINEAR, l2=1e-4).fit(frame[["size", "kind"]], frame["y"])
+    assert model.score(frame, frame["y"]) == 1
+    model.save("m.json")
+    header, *rows = bendfit.rows("predict", "m.json", "data.csv", "--keep", "y", "--status")
+    assert header == ["given_y", "y", "p_no", "p_yes", "status"]
+    assert all(row[0] == row[1] for row in rows)
+    assert np.array(rows)[:, 2:4].astype(float) == pytest.approx(model.predict_proba(frame))

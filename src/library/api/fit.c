@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "choose/method.h"
 #include "engine/gradient.h"
+#include "model/classes.h"
 #include "model/complete.h"
 #include "model/network_family.h"
 #include "model/scaling.h"
@@ -92,6 +93,8 @@ bendfit_status bendfit_model_new(bendfit_context *context, int64_t inputs, int64
     bf_recipe recipe = bf_plain_recipe(&bf_adam, 0);
     bf_obey_options(&recipe, &context->options);
     bendfit_model *made = bf_model_new(error, inputs, outputs, NULL, NULL);
+    if (made)
+        bf_give_loss(made, bf_chosen_loss(&context->options));
     if (made &&
         bf_core_as_network(&made->pool, &made->core, NULL, &recipe.hidden, recipe.activation) &&
         parameters && check_parameters(error, made, parameters))
@@ -131,6 +134,8 @@ bendfit_status bendfit_set_parameters(bendfit_context *context, bendfit_model *m
         if (list != BENDFIT_OPTIONS)
             model->facts[list].count = 0;
     model->report = bf_empty_report();
+    model->report.classes = model->link.classified ? (double)model->outputs : NAN;
+    bf_render_report(&model->report, &model->facts[BENDFIT_REPORT]);
     model->target_errors = NULL;
     model->wild_cells = (bendfit_matrix){0};
     for (int64_t m = 0; bendfit_model_member(model, m, NULL); m++)
@@ -144,7 +149,8 @@ static void find_loss(const bf_job *job, const bendfit_model *model, const bendf
     bf_local_pool pool = {.error = job->error};
     bf_samples samples;
     bendfit_data complete = bf_completed(&pool, &model->columns, data, job->fill);
-    if (!bf_samples_read(job, &pool, &complete, model->columns.each, &samples) ||
+    data = bf_spell_out_classes(&pool, model, &complete);
+    if (!data || !bf_samples_read(job, &pool, data, model->columns.each, &samples) ||
         !bf_scale_samples(job, model->columns.each, &samples))
         return;
     bf_rows rows = bf_rows_of(job, &samples, NULL, samples.rows);

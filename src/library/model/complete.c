@@ -30,25 +30,31 @@ bendfit_data bf_completed(bf_pool *pool, const bf_columns *columns, const bendfi
     return complete;
 }
 
-static bendfit_matrix with_ones(bf_pool *pool, const bendfit_matrix *matrix)
+static bendfit_matrix patched(bf_pool *pool, const bendfit_matrix *matrix)
 {
     int64_t count = matrix->rows * matrix->columns;
     double *values = has_any_blank(matrix) ? bf_doubles(pool, count) : NULL;
     if (!values)
         return *matrix;
     bf_read_rows(matrix, (bf_range){.count = matrix->rows}, values, matrix->columns);
-    for (int64_t at = 0; at < count; at++)
-        values[at] = isnan(values[at]) ? 1 : values[at];
+    for (int64_t j = 0; j < matrix->columns; j++) {
+        double known = NAN;
+        for (int64_t at = j; at < count && isnan(known); at += matrix->columns)
+            known = values[at];
+        for (int64_t at = j; at < count; at += matrix->columns)
+            if (isnan(values[at]))
+                values[at] = isnan(known) ? 1 : known;
+    }
     return bendfit_rows(values, matrix->rows, matrix->columns);
 }
 
 bendfit_data bf_without_blanks(bf_pool *pool, const bendfit_data *data, bool drop)
 {
     bendfit_data complete = *data;
-    complete.x = with_ones(pool, &data->x);
+    complete.x = patched(pool, &data->x);
     if (!drop)
         return complete;
-    complete.y = with_ones(pool, &data->y);
+    complete.y = patched(pool, &data->y);
     if (complete.x.data == data->x.data && complete.y.data == data->y.data)
         return complete;
     double *weights = bf_doubles(pool, data->x.rows);

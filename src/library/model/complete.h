@@ -9,6 +9,6 @@ bool bf_has_blank(const bendfit_matrix *matrix, int64_t row);
 bendfit_data bf_completed(bf_pool *pool, const bf_columns *columns, const bendfit_data *data,
                           bool fill);
 
-/* With 1 for each blank input. With `drop` also for each blank target, and a row that had a blank
- * gets the weight 0. */
+/* With some known value of its column for each blank input. With `drop` also for each blank target,
+ * and a row that had a blank gets the weight 0. */
 bendfit_data bf_without_blanks(bf_pool *pool, const bendfit_data *data, bool drop);

@@ -1,18 +1,18 @@
 /* The columns that `predict --keep` copies to the front of its output. */
 #include "cli/commands.h"
-#include "table/cell.h"
 #include "table/column_list.h"
 
 /* Whether `predict` may write a column of this name itself. */
 static bool is_taken(const char *name, const bendfit_model *model)
 {
     static const char *const own[] = {"lower", "upper", "status", NULL};
-    const bendfit_column *target = NULL;
-    for (int64_t j = bendfit_model_shape(model).inputs; (target = bendfit_model_column(model, j));
-         j++)
-        if (strcmp(target->name, name) == 0)
-            return true;
-    return g_strv_contains(own, name) != 0;
+    bool taken =
+        g_strv_contains(own, name) || g_strcmp0(name, bendfit_model_classified(model)) == 0;
+    for (int64_t k = 0; k < bendfit_model_shape(model).outputs; k++) {
+        g_autofree char *output = output_name(model, k);
+        taken |= strcmp(output, name) == 0;
+    }
+    return taken;
 }
 
 keeper *keeper_new(table *t, char *const *list, const bendfit_model *model)
@@ -49,11 +49,7 @@ void print_kept_names(FILE *out, const keeper *k)
 void print_kept_row(FILE *out, const keeper *k, int64_t row)
 {
     for (unsigned c = 0; c < k->names->len; c++) {
-        const char *text = k->cells->pdata[row * k->names->len + c];
-        if (is_number(text)) /* its sign is not the start of a formula */
-            fprintf(out, strchr(text, ',') ? "\"%s\"" : "%s", text);
-        else
-            print_csv_text(out, text);
+        print_cell(out, k->cells->pdata[row * k->names->len + c]);
         fputc(',', out);
     }
 }

@@ -1,4 +1,5 @@
 /* Tells the user how a table was read. */
+#include "table/classes.h"
 #include "table/dataset.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
@@ -73,6 +74,8 @@ void announce_table(const table *t, const plan *p, int64_t used, int64_t filled,
     g_autoptr(GPtrArray) clauses = new_list();
     g_autofree char *left_out = list_briefly(p->left_out, LIST_WIDTH);
     add_read(clauses, t, p);
+    if (plan_classes(p))
+        add_item(clauses, "%u classes", plan_classes(p)->words->len);
     add_categories(clauses, p);
     if (!t->dialect.has_header && !t->array.data)
         add_item(clauses, "no header");

@@ -1,6 +1,7 @@
 #include "table/dataset.h"
 
 #include "table/categories.h"
+#include "table/classes.h"
 #include "table/identifier.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
@@ -154,12 +155,15 @@ static bool *settle_fields(const dataset *d, plan *p, double *values, int64_t ro
     bool *useless = g_new0(bool, p->fields->len);
     for (unsigned i = 0; i < p->fields->len; i++) {
         field *f = field_at(p, i);
-        if (f->optional)
+        bool new_classes = f->role == TARGET && f->open;
+        if (f->optional || (new_classes && !f->literal))
             check_spelling(d, f, error);
         if (!f->words || !f->open || f->index < 0)
             continue;
         settle_words(f, values + i, rows, p->fields->len,
                      f->role == INPUT && p->incomplete == FILL);
+        if (new_classes)
+            check_classes(d->table, f, rows, error);
         useless[i] = f->role == INPUT && f->words->len < 2;
         if (useless[i])
             plan_leave_out(p, f->name, f->unseen > 0 ? "rare values" : "one value");
@@ -242,6 +246,14 @@ void dataset_set_aside(dataset *d, int64_t row)
     d->weights[row] = 0;
 }
 
+static const char **list_classes(dataset *d, const field *f, GError **error)
+{
+    const char **names = rows_allocate(&d->rows, f->words->len + 1, sizeof *names, error);
+    for (unsigned w = 0; names && w <= f->words->len; w++)
+        names[w] = w < f->words->len ? f->words->pdata[w] : NULL;
+    return names;
+}
+
 dataset *dataset_load(table *t, plan *p, GError **error)
 {
     g_autoptr(dataset) d = g_new0(dataset, 1);
@@ -260,6 +272,8 @@ dataset *dataset_load(table *t, plan *p, GError **error)
     for (int k = 0; names && k < outputs; k++)
         names[k] = field_at(p, plan_find(p, TARGET) + k)->name;
     d->data.output_names = names;
+    if (plan_classes(p))
+        d->data.class_names = list_classes(d, plan_classes(p), error);
     d->data.input_names = (const char *const *)plan_input_names(p);
     return *error ? NULL : g_steal_pointer(&d);
 }

@@ -1,5 +1,6 @@
 #include "table/plan.h"
 
+#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
 
@@ -159,6 +160,8 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 
 static bool read_word(const plan *p, field *f, table *t, double *value, GError **error)
 {
+    if (f->role == TARGET)
+        return read_class(f, t, value, error);
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
     if ((*value = field_find_word(f, text)) >= 0)

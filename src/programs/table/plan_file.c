@@ -1,5 +1,6 @@
 /* A plan to and from a model's metadata. */
 #include "table/categories.h"
+#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/print.h"
 
@@ -66,11 +67,16 @@ static bool take_categories(const plan *p, const bendfit_model *model)
 /* For a model that was not fitted by the programs. */
 static void name_fields(plan *p, const bendfit_model *model)
 {
-    const bendfit_column *c = NULL;
-    for (int64_t j = 0; (c = bendfit_model_column(model, j)); j++)
+    bendfit_shape shape = bendfit_model_shape(model);
+    const char *classified = bendfit_model_classified(model);
+    for (int64_t j = 0; j < shape.inputs; j++) {
+        const bendfit_column *c = bendfit_model_column(model, j);
         if (!c->category || c->category->first == j)
-            plan_add(p, c->category ? c->category->name : c->name,
-                     j < bendfit_model_shape(model).inputs ? INPUT : TARGET, p->first_width++);
+            plan_add(p, c->category ? c->category->name : c->name, INPUT, p->first_width++);
+    }
+    for (int64_t k = 0; k < (classified ? 1 : shape.outputs); k++)
+        plan_add(p, classified ? classified : bendfit_model_column(model, shape.inputs + k)->name,
+                 TARGET, p->first_width++);
     p->named = strcmp(field_at(p, 0)->name, "x1") != 0;
 }
 
@@ -99,6 +105,8 @@ plan *plan_load(const bendfit_model *model, GError **error)
     const char *metadata = bendfit_get_metadata(model);
     g_autoptr(json_t) root = metadata ? json_loads(metadata, 0, NULL) : NULL;
     json_t *saved = json_object_get(root, "table");
+    const char *classified = bendfit_model_classified(model);
+    shape.outputs = classified ? 1 : shape.outputs;
     bool described = json_object_get(saved, "columns") != NULL;
     if (!described)
         name_fields(p, model);
@@ -106,6 +114,8 @@ plan *plan_load(const bendfit_model *model, GError **error)
         fail(error, "the model is damaged: its metadata does not describe its columns");
         return NULL;
     }
+    if (classified)
+        take_classes(field_at(p, plan_find(p, TARGET)), model);
     int64_t column = p->lags;
     for (unsigned i = 0; i < p->fields->len && field_at(p, i)->role <= TARGET; i++) {
         field *f = field_at(p, i);

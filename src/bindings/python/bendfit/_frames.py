@@ -202,7 +202,7 @@ def read_for_fit(x: Any, *, fill: bool) -> tuple[Array, list[Feature]]:
     if not features:
         raise ValueError(f"X has no column to use as an input after leaving out {left_out}")
     if left_out:
-        warnings.warn(f"Left out {left_out}", stacklevel=3)
+        warnings.warn(f"Left out {left_out}", stacklevel=4)
     return _expand(columns, features)[0], features
 
 
