@@ -202,10 +202,10 @@ def assert_close(found, wanted):
 @pytest.mark.parametrize(("inputs", "outputs", "kind"), MODELS)
 def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind):
     x = write_data(write, inputs, outputs)
-    fills = "fill" in kind
-    if fills and inputs > 1:
+    if "fill" in kind and inputs > 1:
         blank_cells(write, slice(20), 1)
     write_model(bendfit, kind)
+    fills = "blanks" in read_model()
     outside = move_outside(x, read_model())
     if fills:
         x[-9:-3, inputs // 2] = x[-6:, 0] = np.nan

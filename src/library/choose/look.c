@@ -16,7 +16,7 @@ bool bf_may_choose(const bf_options *options, int method)
 {
     for (int id = 0; id < BF_OPTION_COUNT; id++)
         if (bf_is_set(options, id) && id != BF_OPT_SOLVER && id != BF_OPT_EFFORT &&
-            id != BF_OPT_PRECISION &&
+            id != BF_OPT_PRECISION && (id != BF_OPT_BENDS || bf_integer(options, id, 0) > 0) &&
             (id == BF_OPT_MODEL || !bf_option_applies(id, method) ||
              (id == BF_OPT_L2 && method == BF_KERNEL)))
             return false;
@@ -218,7 +218,8 @@ bf_look bf_take_a_look(const bf_fit *fit)
     if (TUNE("ONLY", 0))
         return (bf_look){0};
     if (automatic
-            ? fit->job->processes || samples->inputs > MOST_RIVAL_INPUTS
+            ? fit->job->processes || fit->model->link.loss != &bf_squared_loss ||
+                  samples->inputs > MOST_RIVAL_INPUTS
             : bf_named_model(options) != BF_MODEL_KERNEL || bf_is_set(options, BF_OPT_BANDWIDTH))
         return (bf_look){0};
     survey s = {fit, bf_draw_points(fit, &fit->split.train, BF_TUNING_ROWS),

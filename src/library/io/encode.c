@@ -43,6 +43,8 @@ json_t *bf_encode_model(bf_error *error, const bendfit_model *model)
         root =
             bf_json_put(root, "blanks",
                         bf_encode_blanks(&model->columns.blanks, bf_user_inputs(&model->columns)));
+    if (model->link.classified)
+        root = bf_json_put(root, "classified", json_string(model->link.classified));
     for (int list = 0; list < BF_LISTS; list++)
         root = bf_json_put(root, BF_LIST_KEYS[list], facts(&model->facts[list]));
     if (model->metadata)

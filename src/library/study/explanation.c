@@ -98,7 +98,7 @@ static void measure(const bf_drawn *d, const bf_subject *s, const int64_t *donor
 static double prediction_of(const bf_drawn *d, int64_t output, double f)
 {
     double y = bf_unscaled(&d->model->link.targets[output], f);
-    return (0) ? fmin(fmax(y, 0), 1) : y;
+    return d->model->link.classified ? fmin(fmax(y, 0), 1) : y;
 }
 
 /* Only the points that some row is nearest to. */

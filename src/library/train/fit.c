@@ -1,12 +1,14 @@
 #include "train/fit.h"
 
 #include "base/matrix.h"
+#include "model/classes.h"
 #include "model/scaling.h"
 #include "train/agreement.h"
 #include "train/calibrate.h"
 #include "train/derivatives.h"
 #include "train/incomplete.h"
 #include "train/resume.h"
+#include "train/strata.h"
 #include "train/wild.h"
 
 #include <float.h>
@@ -41,6 +43,8 @@ static bool hold_out(bf_fit *fit)
                         latest, &fit->places))
         return false;
     fit->places.grouped = grouped > 0;
+    if (fit->model->link.classified)
+        bf_stratify(fit->job, &fit->places);
     if (fraction == 0)
         return true;
     int64_t total = fit->places.total;
@@ -78,6 +82,8 @@ bool bf_scale_fit(bf_fit *fit)
     bf_scale inputs = targets;
     if (bf_is_set(options, BF_OPT_BASIS) && !bf_basis_is_plain(options->basis))
         inputs = options->basis.kind == BF_POLY && !intercept ? BF_SCALE_MAGNITUDE : BF_SCALE_RANGE;
+    if (model->link.classified)
+        targets = BF_SCALE_NONE;
     if (!fit->start)
         bf_learn_scaling(fit->job, &fit->split.train, inputs, targets, model->columns.each);
     if (fit->start || fit->all.total != fit->split.train.total)
@@ -98,8 +104,10 @@ static void look_for_wild_cells(bf_fit *fit)
     bool *wild = bf_allocate(&pool, rows, sizeof *wild);
     if (!wild || fit->job->processes)
         return;
+    bf_samples numbers = fit->samples; /* a rare class is not wild */
+    numbers.outputs = model->link.classified ? 0 : numbers.outputs;
     model->wild_cells =
-        bf_find_wild_cells(&model->pool, &fit->samples, &model->columns, fit->data, wild);
+        bf_find_wild_cells(&model->pool, &numbers, &model->columns, fit->data, wild);
     if (model->wild_cells.rows == 0)
         return;
     model->report.wild_cells = (double)model->wild_cells.rows;
@@ -113,6 +121,16 @@ static void look_for_wild_cells(bf_fit *fit)
     }
 }
 
+static bf_source source_of(const bf_fit *fit)
+{
+    return (bf_source){.job = fit->job,
+                       .options = fit->options,
+                       .pool = fit->pool,
+                       .start = fit->start,
+                       .data = fit->data,
+                       .derivatives = fit->derivatives};
+}
+
 static bool read_data(bf_fit *fit)
 {
     bendfit_model *model = fit->model;
@@ -121,8 +139,13 @@ static bool read_data(bf_fit *fit)
         bf_inherit_columns(model, fit->start);
     else
         bf_mark_logarithms(error, fit->options, model->columns.each,
-                           model->inputs + model->outputs);
-    if (!bf_complete_fit(fit) ||
+                           model->inputs + (model->link.classified ? 0 : model->outputs));
+    bf_source source = source_of(fit);
+    if (!bf_complete_source(&source, model))
+        return false;
+    fit->derivatives = source.derivatives;
+    fit->data = bf_spell_out_classes(fit->pool, model, source.data);
+    if (!fit->data ||
         !bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
     look_for_wild_cells(fit);
@@ -155,13 +178,16 @@ static bool check_processes(const bf_fit *fit)
 
 bool bf_begin_fit(bf_fit *fit)
 {
-    bendfit_model *model = fit->model = bf_model_with_markers(fit);
+    bf_source source = source_of(fit);
+    bendfit_model *model = fit->model = bf_model_with_markers(&source);
+    fit->data = source.data;
     if (!model)
         return false;
     record_options(model, fit->options);
     if (!check_processes(fit) || !bf_check_derivatives(fit) || !read_data(fit) || !hold_out(fit))
         return false;
     model->report.rows = fit->all.total;
+    model->report.classes = model->link.loss->classes ? (double)model->outputs : NAN;
     model->report.epochs = model->report.updates = 0;
     model->report.stop = BF_STOP_CONVERGED;
     return true;
@@ -205,7 +231,11 @@ bool bf_report_held_out(const bf_fit *fit, const bf_predictions *held_out)
 {
     bendfit_model *model = fit->model;
     model->report.validation_rows = held_out->rows.total;
-    model->report.validation_mse = bf_score_predictions(fit->job, &model->link, held_out).error;
+    bf_score score = bf_score_predictions(fit->job, &model->link, held_out);
+    model->report.validation_mse = score.error;
+    model->report.validation_accuracy = score.accuracy;
+    if (model->link.classified)
+        return bf_ok(fit->job->error);
     bf_report_targets(fit, held_out, BF_OWN_ERROR);
     return bf_ok(fit->job->error) && bf_calibrate(fit->job, model, held_out, NULL);
 }

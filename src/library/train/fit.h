@@ -17,8 +17,9 @@ typedef struct bf_fit {
     bendfit_model *model; /* comes with its columns and link; the method gives it a core */
     bf_samples samples;   /* in the user's units until bf_scale_fit */
     bf_rows all;
-    bf_places places; /* set if rows will be held out */
-    bf_split split;   /* by the option "validation"; without it all rows train */
+    bf_places places;             /* set if rows will be held out */
+    bf_split split;               /* by the option "validation"; without it all rows train */
+    const struct bf_bends *bends; /* by the option "bends", once the fit is scaled; may be null */
 } bf_fit;
 
 /* Reads and splits the rows: from the first six members, sets the others. */
@@ -28,6 +29,10 @@ bool bf_scale_fit(bf_fit *fit);
 /* linear.c. The second makes the model a plain linear one, without refinement or a report. */
 bool bf_fit_linear(const bf_fit *fit);
 bool bf_solve_linear(const bf_job *job, bendfit_model *model, const bf_rows *rows, double l2);
+
+/* The penalty of a linear model on these rows. Classes that a plane separates have no best weights
+ * without one, so by default theirs have a normal prior of deviation 1. */
+double bf_linear_l2(const bf_fit *fit, const bf_rows *rows);
 
 /* Records each target's error on held-out rows, and with the first call its variance. */
 enum { BF_OWN_ERROR, BF_LINEAR_ERROR };

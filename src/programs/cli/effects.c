@@ -1,6 +1,5 @@
 /* An explanation as people see it: the names of its points, and its picture. */
 #include "cli/commands.h"
-#define bendfit_model_classified(m) ((const char *)0)
 
 enum { MOST_BARS = 12, MOST_CURVES = 7, MOST_OUTPUTS = 6, MOST_UPRIGHT_NAMES = 4, NAME_ROOM = 56 };
 

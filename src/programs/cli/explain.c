@@ -1,6 +1,5 @@
 /* bendfit explain */
 #include "cli/commands.h"
-#define bendfit_model_classified(m) ((const char *)0)
 
 enum { LISTED_INPUTS = 20 };
 

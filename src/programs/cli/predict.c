@@ -34,11 +34,12 @@ G_GNUC_PRINTF(2, 3) static void add_heading(const predictor *p, const char *form
 static void print_header(const predictor *p)
 {
     print_kept_names(p->out, p->kept);
-    print_csv_text(p->out, name_of(p, p->inputs));
-    for (int64_t k = 1; k < p->outputs; k++)
-        add_heading(p, "%s", name_of(p, p->inputs + k));
+    const char *classified = bendfit_model_classified(p->model), *prefix = classified ? "p_" : "";
+    print_csv_text(p->out, classified ? classified : name_of(p, p->inputs));
+    for (int64_t k = !classified; k < p->outputs; k++)
+        add_heading(p, "%s%s", prefix, name_of(p, p->inputs + k));
     for (int64_t at = 0; jacobian && at < p->outputs * p->inputs; at++)
-        add_heading(p, "d%s/d%s", name_of(p, p->inputs + at / p->inputs),
+        add_heading(p, "d%s%s/d%s", prefix, name_of(p, p->inputs + at / p->inputs),
                     name_of(p, at % p->inputs));
     for (int64_t at = 0; !isnan(level) && at < 2 * p->outputs; at++)
         add_heading(p, "%s%s%s", p->outputs > 1 ? name_of(p, p->inputs + at / 2) : "",
@@ -87,6 +88,10 @@ static void print_row(const predictor *p, int64_t row, row_state state, const be
     /* A lone empty cell is quoted, or readers would take the row for a blank line. */
     if (state == UNUSABLE && p->width == 1 && !keep && !status)
         fputs("\"\"", p->out);
+    if (state != UNUSABLE && bendfit_model_classified(p->model))
+        print_cell(p->out, name_of(p, p->inputs + likeliest(results + at * p->width, p->outputs)));
+    if (bendfit_model_classified(p->model))
+        putc_unlocked(',', p->out);
     for (int64_t j = 0; j < p->width; j++) {
         print_exact(p->out, state == UNUSABLE ? NAN : results[at * p->width + j]);
         putc_unlocked(j + 1 < p->width || status ? ',' : '\n', p->out);

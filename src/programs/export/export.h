@@ -61,6 +61,10 @@ bool share_bends(const bendfit_shape *a, const bendfit_shape *b); /* all but the
 void lay_out_bends(layout *l, const member *m);
 char *onnx_bends(graph *g, const member *m, char *u);
 
+/* class_names.c */
+void name_classes_in_c(FILE *out, const exported *e);
+void name_classes_in_fortran(FILE *out, const exported *e);
+
 /* onnx.c */
 char *onnx_network(graph *g, const member *m, char *x);
 char *onnx_linear(graph *g, const member *m, char *u);

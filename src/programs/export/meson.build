@@ -27,5 +27,6 @@ endforeach
 configure_file(output: 'templates.h', configuration: templates)
 
 export_sources = files(
-  'bends.c', 'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c', 'source.c',
+  'bends.c', 'class_names.c', 'constants.c', 'description.c', 'layout.c', 'onnx.c', 'onnx_graph.c',
+  'source.c',
 )

@@ -1,5 +1,7 @@
 #include "table/categories.h"
 
+#include "table/classes.h"
+
 #include <math.h>
 
 static int by_text(const void *left, const void *right)
@@ -18,7 +20,7 @@ void settle_words(field *f, double *column, int64_t rows, int64_t stride, bool f
     for (unsigned w = 0; w < old->len; w++)
         if (counts[w] >= (fill ? LEAST_CATEGORY_ROWS : 1))
             g_ptr_array_add(used, old->pdata[w]);
-    g_ptr_array_sort(used, by_text);
+    g_ptr_array_sort(used, f->role == TARGET ? by_class : by_text);
     field_use_words(f);
     for (unsigned w = 0; w < used->len; w++)
         field_add_word(f, used->pdata[w]);
@@ -30,7 +32,7 @@ void settle_words(field *f, double *column, int64_t rows, int64_t stride, bool f
             column[i * stride] = codes[(int)column[i * stride]];
             f->unseen += column[i * stride] == UNSEEN;
         }
-    f->open = f->role != INPUT;
+    f->open = f->role > TARGET;
     f->optional = false;
 }
 
