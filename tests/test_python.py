@@ -11,7 +11,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from bendfit import BendRegressor
+from bendfit import BendClassifier, BendRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -155,3 +155,11 @@ def test_explain_names_a_data_frames_categories():
     kind, _ = BendRegressor(model="linear").fit(frame, y).explain(frame)
     assert (kind.name, list(kind.values)) == ("kind", ["p", "q", "r"])
     assert kind.predictions - frame["size"].mean() == pytest.approx([0, 30, 10], abs=1e-9)
+
+
+def test_explain_gives_the_probability_of_each_class():
+    x = np.random.default_rng(1).normal(size=(400, 3))
+    y = np.where(x[:, 1] + x[:, 2] / 3 > 0, "up", "down")
+    first = BendClassifier(model="linear", l2=0.01).fit(x[:, :2], y).explain(x[:, :2])[0]
+    assert first.name == "x2"
+    assert first.predictions[[0, -1]] == pytest.approx(np.eye(2), abs=0.05)

@@ -233,7 +233,7 @@ void print_study(const arguments *args, const dataset *set, json_t *result, cons
 
 /* effects.c */
 
-const char *output_name(const bendfit_model *model, int64_t output);
+const char *bare_output_name(const bendfit_model *model, int64_t output); /* a target or class */
 char *name_of_point(const bendfit_effect *effect, int64_t point);
 
 /* The output whose curve is shown, where only one can be. Of two classes, the second. */

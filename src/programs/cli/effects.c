@@ -3,7 +3,7 @@
 
 enum { MOST_BARS = 12, MOST_CURVES = 7, MOST_OUTPUTS = 6, MOST_UPRIGHT_NAMES = 4, NAME_ROOM = 56 };
 
-const char *output_name(const bendfit_model *model, int64_t output)
+const char *bare_output_name(const bendfit_model *model, int64_t output)
 {
     return bendfit_model_column(model, bendfit_model_shape(model).inputs + output)->name;
 }
@@ -112,7 +112,8 @@ static void draw_effect(figure *f, const bendfit_model *model, const bendfit_exp
     bool classes = bendfit_model_classified(model) != NULL;
     bool all = classes && shape.outputs > 2 && shape.outputs <= MOST_OUTPUTS;
     int64_t first = all ? 0 : most_moved_output(model, effect, e->mean);
-    g_autofree char *name = short_name(effect->name), *of = short_name(output_name(model, first));
+    g_autofree char *name = short_name(effect->name),
+                    *of = short_name(bare_output_name(model, first));
     g_autofree char *title = g_strdup_printf("%s: %.1f%%", name, 100 * effect->importance);
     g_autofree char *label =
         all ? g_strdup("probability") : g_strconcat(classes ? "probability of " : "", of, NULL);
@@ -122,7 +123,7 @@ static void draw_effect(figure *f, const bendfit_model *model, const bendfit_exp
     if (effect->category)
         name_values(p, effect);
     for (int64_t k = first; k < (all ? shape.outputs : first + 1); k++) {
-        g_autofree char *legend = all ? short_name(output_name(model, k)) : NULL;
+        g_autofree char *legend = all ? short_name(bare_output_name(model, k)) : NULL;
         trace_output(p, legend, effect, effect->predictions + k, shape.outputs);
         share_range(p, e, k, shape.outputs);
     }

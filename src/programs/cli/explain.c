@@ -24,6 +24,7 @@ static dataset *read_inputs(const arguments *args, const bendfit_model *model)
     }
     dataset *set = dataset_load(t, p, &fatal);
     dataset_announce(set);
+    set->data.class_names = NULL; /* none were read */
     return set;
 }
 
@@ -49,7 +50,7 @@ static void print_as_json(const bendfit_model *model, const bendfit_explanation 
     int64_t outputs = bendfit_model_shape(model).outputs;
     json_t *names = json_array(), *inputs = json_array();
     for (int64_t k = 0; k < outputs; k++)
-        json_array_append_new(names, json_string(output_name(model, k)));
+        json_array_append_new(names, json_string(bare_output_name(model, k)));
     for (const bendfit_effect *effect = e->effects; effect < e->effects + e->count; effect++) {
         json_t *row = describe_input(effect), *values = json_array(), *y = json_array();
         for (int64_t i = 0; i < effect->points; i++) {
@@ -77,7 +78,7 @@ static void print_as_csv(const bendfit_model *model, const bendfit_explanation *
             json_t *row = describe_input(effect);
             json_object_set_new(row, "value", value_of(effect, at / outputs));
             put_number(row, "share", effect->shares[at / outputs]);
-            put_text(row, "output", output_name(model, at % outputs));
+            put_text(row, "output", bare_output_name(model, at % outputs));
             put_number(row, "prediction", effect->predictions[at]);
             json_array_append_new(rows, row);
         }
@@ -112,7 +113,8 @@ static void print_as_text(const arguments *args, const bendfit_model *model,
     double rest = 1;
     for (const bendfit_effect *effect = e->effects; effect < e->effects + listed; effect++) {
         int64_t k = most_moved_output(model, effect, e->mean);
-        g_autofree char *name = short_name(effect->name), *of = short_name(output_name(model, k));
+        g_autofree char *name = short_name(effect->name),
+                        *of = short_name(bare_output_name(model, k));
         json_t *row = add_row(rows);
         put_text(row, "input", name);
         put_percentage(row, "importance", effect->importance, 1);
