@@ -118,6 +118,7 @@ def test_the_curves_of_classes_are_their_probabilities(bendfit, write, names):
     write_cells(idle=idle, a=a, kind=np.array(names)[np.digitize(a + noise / 2, edges)])
     found = explain(bendfit, *LINEAR)
     assert found["a"]["importance"] > 0.98
+    assert found["a"]["together"] < 1e-12
     values, y = np.array(found["a"]["values"]), np.array(found["a"]["predictions"])
     asked = write("asked.csv", "idle,a", np.c_[0 * values, values])
     direct = np.array(bendfit.rows("predict", "m.json", asked))[1:, 1:].astype(float)

@@ -5,13 +5,29 @@
 #include "model/predict.h"
 #include "study/explanation.h"
 
+#include <float.h>
+
 enum { GAPS = 32, LEAST_ROWS_FOR_VALUE = 64 };
+
+/* A sure probability hardly moves with any input, so classes are explained by their logits. */
+static void to_logits(double *p, int64_t classes)
+{
+    double mean = 0;
+    for (int64_t k = 0; k < classes; k++) {
+        p[k] = log(fmax(p[k], DBL_MIN));
+        mean += p[k] / (double)classes;
+    }
+    for (int64_t k = 0; k < classes; k++)
+        p[k] -= mean;
+}
 
 void bf_predict_changed(const bf_drawn *d, int64_t rows, double *f)
 {
     bendfit_matrix x = bendfit_rows(d->changed, rows, d->inputs);
     bendfit_buffer y = bendfit_into(f, rows, d->outputs);
     bf_predict(d->job, d->model, &x, &y, NULL);
+    for (int64_t i = 0; d->model->link.classified && i < rows; i++)
+        to_logits(f + i * d->outputs, d->outputs);
     for (int64_t at = 0; at < rows * d->outputs; at++) {
         f[at] = bf_scaled(&d->model->link.targets[at % d->outputs], f[at]);
         if (!(fabs(f[at]) <= BF_LARGEST))

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_ROWS = 256, MOST_ROWS = 8192, PREDICTIONS_FOR_INPUT = 3 };
+enum { LEAST_ROWS = 256, MOST_ROWS = 8192, PREDICTIONS_FOR_INPUT = 3, MOST_PROBABILITIES = 8192 };
 
 /* Multiply-adds, a few seconds' worth, which set the number of rows between those limits. */
 static const double BUDGET = 5e10;
@@ -94,11 +94,36 @@ static void measure(const bf_drawn *d, const bf_subject *s, const int64_t *donor
     effect->together = together > 0 ? together / effect->importance : 0;
 }
 
-/* In the user's units. Changes that were added up may pass the ends of a probability. */
-static double prediction_of(const bf_drawn *d, int64_t output, double f)
+/* The mean probabilities of some rows, after the curve has moved their logits to one of its points.
+ * Without a subject, nothing moves. */
+static void average_probabilities(const bf_drawn *d, const bf_subject *s, int64_t point, double *y)
 {
-    double y = bf_unscaled(&d->model->link.targets[output], f);
-    return d->model->link.classified ? fmin(fmax(y, 0), 1) : y;
+    int64_t classes = d->outputs, rows = bf_min(d->rows, MOST_PROBABILITIES / classes);
+    double p[BENDFIT_MAX_CLASSES];
+    for (int64_t n = 0; n < rows; n++) {
+        int64_t i = n * d->rows / rows;
+        bf_copy(p, d->f + i * classes, classes);
+        for (int64_t k = 0; s && k < classes; k++)
+            p[k] += s->curve[point * classes + k] - bf_effect_at(d, s, i, k);
+        bf_softmax(p, classes, p);
+        for (int64_t k = 0; k < classes; k++)
+            y[k] += p[k];
+    }
+    for (int64_t k = 0; k < classes; k++)
+        y[k] /= (double)rows;
+}
+
+/* In the user's units, at a point of a curve or, without a subject, over all. y starts as zeros. */
+static void find_typical(const bf_drawn *d, const bf_subject *s, int64_t point, const double *mean,
+                         double *y)
+{
+    if (d->model->link.classified) {
+        average_probabilities(d, s, point, y);
+        return;
+    }
+    for (int64_t k = 0; k < d->outputs; k++)
+        y[k] = bf_unscaled(&d->model->link.targets[k],
+                           mean[k] + (s ? s->curve[point * d->outputs + k] : 0));
 }
 
 /* Only the points that some row is nearest to. */
@@ -117,9 +142,7 @@ static void describe_curve(bf_pool *pool, const bf_drawn *d, const bf_subject *s
         int64_t at = effect->points++;
         values[at] = point < s->points ? s->values[point] : NAN;
         shares[at] = shares[point] / (double)d->rows;
-        for (int64_t k = 0; k < d->outputs; k++)
-            y[at * d->outputs + k] =
-                prediction_of(d, k, mean[k] + s->curve[point * d->outputs + k]);
+        find_typical(d, s, point, mean, y + at * d->outputs);
     }
     effect->category = s->column->category;
     effect->name = effect->category ? effect->category->name : s->column->name;
@@ -163,8 +186,7 @@ void bf_explain(const bf_job *job, bf_pool *pool, const bendfit_model *model,
         return;
     for (int64_t at = 0; at < d.rows * d.outputs; at++)
         mean[at % d.outputs] += d.f[at] / (double)d.rows;
-    for (int64_t k = 0; k < d.outputs; k++)
-        centre[k] = prediction_of(&d, k, mean[k]);
+    find_typical(&d, NULL, 0, mean, centre);
     for (int64_t i = 0; i < count; i++)
         bf_place_rows(&scratch, &d, &subjects[i]);
     const int64_t *donors = bf_find_donors(&scratch, &d, subjects, count, seed);

@@ -17,7 +17,7 @@ typedef struct bf_drawn {
     const bendfit_model *model;
     int64_t rows, inputs, outputs;
     int64_t distinct, *sources; /* a heavy row of the data may be drawn many times */
-    double *x, *f;              /* f: the predictions, in scaled units */
+    double *x, *f;              /* f: the predictions, in scaled units or as logits */
     double *changed;            /* room for another x */
 } bf_drawn;
 
