@@ -253,7 +253,8 @@ contains
     if (present(groups) .and. size(x) > 0) data%groups = c_loc(groups)
     if (present(class_names) .and. size(y) > 0) then
       allocate (character(kind=c_char, len=size(class_names) * (len(class_names) + 1)) :: letters)
-      allocate (names(size(class_names) + 1), source=c_null_ptr)
+      allocate (names(size(class_names) + 1))
+      names(size(names)) = c_null_ptr
       do k = 1, size(class_names)
         at = (k - 1) * (len(class_names) + 1) + 1
         letters(at:at + len(class_names)) = trim(class_names(k))//c_null_char

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def _labels(y: ArrayLike) -> NDArray[Any]:
     """The messages keep to the wording that scikit-learn's users, and its checks, know."""
-    labels = np.asarray(y)
+    # NumPy would turn a NaN in a list of words into one more word.
+    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if labels.ndim == 2 and labels.shape[1] == 1:
         theirs = sys.modules.get("sklearn.exceptions")
         category = theirs.DataConversionWarning if theirs else UserWarning
@@ -35,7 +36,9 @@ def _labels(y: ArrayLike) -> NDArray[Any]:
         if any(words) and not all(words):
             row = words.index(False)
             raise ValueError(f"row {row + 1}: y holds {labels[row]!r} among classes that are text")
-        labels = labels if any(words) else np.array(labels.tolist())
+        if any(words):
+            return labels
+        labels = np.array(labels.tolist())
     if labels.dtype.kind in "fcO":
         numbers = doubles(labels)
         if not np.isfinite(numbers).all():
