@@ -88,6 +88,22 @@ START_TEST(fits_without_chance_match_to_rounding)
 }
 END_TEST
 
+START_TEST(classes_match_where_a_rank_lacks_some)
+{
+    bendfit_data data = sample(300, 2, saddle, 0), part = own_part(data);
+    for (int64_t i = 0; i < 300; i++)
+        ((double *)data.y.data)[i] = i < 200 ? data.x.data[2 * i] + normal() > 0 : 2;
+    configure("loss=cross-entropy %s", _i ? "solver=lm hidden=3 epochs=4" : "model=linear");
+    spread(true);
+    bendfit_model *none = NULL;
+    ck_assert_int_eq(bendfit_fit(context, &part, &none), BENDFIT_ERROR_ARGUMENT);
+    spread(false);
+    data.class_names = (const char *[]){"a", "b", "c", NULL};
+    const bendfit_model *alone = fit(&data), *together = fit_over_ranks(&data);
+    ck_assert_double_lt(largest_gap(predict(alone, data.x), predict(together, data.x), 900), 1e-6);
+}
+END_TEST
+
 START_TEST(trained_networks_match_in_held_out_error)
 {
     static const char *const ways[] = {
@@ -230,6 +246,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, trained_networks_match_in_held_out_error, 0, 5);
     tcase_add_loop_test(tests, a_stop_on_one_rank_stops_all, 0, 2);
     tcase_add_loop_test(tests, long_steps_match_and_stop_in_step, 0, 3);
+    tcase_add_loop_test(tests, classes_match_where_a_rank_lacks_some, 0, 2);
     tcase_add_test(tests, linear_folds_of_groups_match);
     tcase_add_loop_test(tests, a_fault_on_one_rank_fails_all, 0, 6);
     tcase_add_loop_test(tests, any_failed_allocation_fails_all, 0, 3);

@@ -24,6 +24,8 @@ bf_predictions bf_linear_baseline(const bf_folds *folds)
     bf_blend blend = bf_new_blend(fit->pool, count);
     bf_add_to_blend(&blend, members, count, 1, 1);
     bf_predictions predictions = bf_blend_held_out(fit, &blend);
+    if (members->model && fit->model->link.loss != &bf_squared_loss)
+        bf_copy_core(&fit->model->pool, &members->model->core, &fit->model->core);
     bf_free_members(members, count);
     return predictions;
 }

@@ -3,7 +3,9 @@
 
 #include "choose/folds.h"
 
-/* Its predictions for the held-out rows of as many folds as the budget allows. */
+/* Its predictions for the held-out rows of as many folds as the budget allows. Where it is found by
+ * descent, the fit's model gets the first fold's core to go on from, so that a stop leaves it no
+ * worse than was reported. */
 bf_predictions bf_linear_baseline(const bf_folds *folds);
 
 /* Those of `all` that are for rows which `some` has too. */

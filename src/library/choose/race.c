@@ -166,7 +166,9 @@ bool bf_wants_more_steps(const bf_race *race, int candidate)
 {
     const bf_entry *e = &race->entries[candidate];
     const bf_history *history = &e->members->trained->history;
-    if (history->rows < LEAST_HISTORY || e->candidate.recipe.solver->stochastic ||
+    /* The log loss falls for ever once the training rows are told apart, which is no gain. */
+    if (history->rows < LEAST_HISTORY || race->folds->fit->model->link.classified ||
+        e->candidate.recipe.solver->stochastic ||
         bf_is_set(race->folds->fit->options, BF_OPT_EPOCHS))
         return false;
     double last = history->values[3 * (history->rows - 1) + 1];
@@ -258,6 +260,8 @@ bf_comparison bf_compare_blend(const bf_race *race, const bf_shares *shares,
 
 bool bf_best_dropped(const bf_race *race, bf_shares *shares)
 {
+    if (race->folds->fit->model->link.classified)
+        return false;
     int best = -1;
     for (int c = 0; c < race->count; c++) {
         const bf_entry *e = &race->entries[c];

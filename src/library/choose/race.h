@@ -49,7 +49,8 @@ bf_blend bf_blend_of(const bf_race *race, const bf_shares *shares);
 bf_comparison bf_compare_blend(const bf_race *race, const bf_shares *shares,
                                const bf_predictions *other, double handicap);
 
-/* The candidate that had the least loss when it dropped out, alone; false if none has. */
+/* The candidate that had the least loss when it dropped out, alone; false if none has. Never for
+ * classes, where a model that is too sure of itself has almost no loss on a few easy rows. */
 bool bf_best_dropped(const bf_race *race, bf_shares *shares);
 
 /* Whether a candidate is nearly free of noise, and was still gaining fast when it stopped. */

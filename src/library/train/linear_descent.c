@@ -133,7 +133,7 @@ static bf_stop take_steps(bf_descent *descent, double tolerance, bf_report *repo
 static bool descend(const bf_job *job, bendfit_model *model, bf_basis_choice choice,
                     const bf_rows *rows, double l2, double tolerance)
 {
-    if (!bf_core_as_linear(&model->pool, &model->core, choice))
+    if (!bf_linear_of(&model->core) && !bf_core_as_linear(&model->pool, &model->core, choice))
         return false;
     bf_local_pool pool = {.error = job->error};
     bf_objective *objective = new_objective(job, &pool, model, rows, l2);
@@ -149,13 +149,17 @@ static bool descend(const bf_job *job, bendfit_model *model, bf_basis_choice cho
                           .gradient = bf_doubles(&pool, size + 1),
                           .pass = pass,
                           .meter = &meter};
+    if (!state.theta)
+        return false;
+    int64_t outputs = model->outputs, pitch = size / terms;
+    for (int64_t t = 0; t < terms; t++)
+        bf_copy(state.theta + t * pitch, model->core.theta + t * outputs, outputs);
     bf_lbfgs.start(&descent, &pool);
-    if (!state.theta || !bf_ok(job->error))
+    if (!bf_ok(job->error))
         return false;
     model->report.stop = take_steps(&descent, tolerance, &model->report);
     for (int64_t t = 0; t < terms; t++)
-        bf_copy(model->core.theta + t * model->outputs, state.theta + t * (size / terms),
-                model->outputs);
+        bf_copy(model->core.theta + t * outputs, state.theta + t * pitch, outputs);
     return bf_ok(job->error);
 }
 

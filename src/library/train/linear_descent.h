@@ -6,7 +6,8 @@
 #include "model/basis.h"
 #include "model/model.h"
 
-/* To convergence, with the model's coefficients and report. */
+/* To convergence, with the model's coefficients and report. If the model has a core already, that
+ * is on the same basis, and is the start. */
 bool bf_descend_fully(const bf_job *job, bendfit_model *model, bf_basis_choice choice,
                       const bf_rows *rows, double l2);
 
