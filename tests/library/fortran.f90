@@ -54,8 +54,10 @@ program fortran
   weights = merge(2, 1, x(:, 1) > 0)
   call expect(bendfit_set(context, 'loss', 'cross-entropy') == 0, 'the loss')
   call expect(bendfit_set(context, 'model', 'linear') == 0, 'a logistic model')
-  call expect(bendfit_fit(context, x, weights, model, class_names=['left ', 'right']) == 0, 'classes')
-  call expect(bendfit_class_count(model) == 2 .and. bendfit_class_name(model, 2) == 'right', 'names')
+  call expect(bendfit_fit(context, x, weights, model, class_names=['left ', 'right']) == 0, &
+              'classes')
+  call expect(bendfit_class_count(model) == 2, 'their number')
+  call expect(bendfit_class_name(model, 2) == 'right', 'their names')
   call expect(bendfit_predict(context, model, x, fitted) == 0, 'probabilities')
   call expect(all(maxloc(fitted, 2) == nint(weights) .or. abs(x(:, 1)) < 0.2_dp), 'their order')
   call bendfit_free(model)

@@ -7,7 +7,8 @@
 /* In the order shown; docs/library.md says what each means. */
 // clang-format off
 #define BF_REPORT_ENTRIES(NUMBER, TEXT) \
-    NUMBER(rows) NUMBER(classes) NUMBER(rows_set_aside) NUMBER(wild_cells) TEXT(solver) NUMBER(epochs) \
+    NUMBER(rows) NUMBER(classes) \
+    NUMBER(rows_set_aside) NUMBER(wild_cells) TEXT(solver) NUMBER(epochs) \
     NUMBER(updates) NUMBER(automatic) TEXT(choice) NUMBER(members) NUMBER(learning_rate) \
     NUMBER(batch_size) NUMBER(l2) NUMBER(bandwidth) NUMBER(tuning_rows) NUMBER(rank) \
     NUMBER(segments) NUMBER(max_error) NUMBER(train_mse) NUMBER(leave_one_out_mse) \
