@@ -6,8 +6,10 @@
 #include "train/components.h"
 #include "train/derivatives.h"
 #include "train/kernel.h"
+#include "train/knots.h"
 #include "train/named.h"
 #include "train/resume.h"
+#include "train/scale.h"
 
 static bool fit_by_method(bf_fit *fit)
 {
@@ -17,6 +19,7 @@ static bool fit_by_method(bf_fit *fit)
     bf_look look = bf_take_a_look(fit);
     if (!bf_ok(fit->job->error) || !bf_scale_fit(fit))
         return false;
+    fit->bends = bf_place_knots(fit, fit->start ? 0 : bf_integer(fit->options, BF_OPT_BENDS, 0));
     if (bf_is_automatic(fit->options))
         return bf_fit_automatically(fit, &look);
     if (bf_named_model(fit->options) == BF_MODEL_KERNEL)
@@ -34,7 +37,8 @@ bendfit_model *bf_fit_model(const bf_job *job, const bf_options *options, const 
         return NULL;
     bf_pool pool = {.error = job->error};
     bf_fit fit = {job, &merged, data, derivatives, start, .pool = &pool};
-    if (bf_begin_fit(&fit) && fit_by_method(&fit) && bf_report_errors(&fit))
+    if (bf_begin_fit(&fit) && bf_check_derivatives(&fit) && fit_by_method(&fit) &&
+        bf_report_errors(&fit))
         bf_check_misfit(&fit);
     bf_pool_free(&pool);
     bf_agree(job);
