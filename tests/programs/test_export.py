@@ -139,7 +139,14 @@ def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
     # Networks share the work on their bends only if they are neighbours with the same knots.
     bent = "--hidden 4x3 --bends 5"
-    networks = (bent, "--hidden 4x3", bent, "--hidden 9 --bends 5", "--bends 3", "--activation relu")
+    networks = (
+        bent,
+        "--hidden 4x3",
+        bent,
+        "--hidden 9 --bends 5",
+        "--bends 3",
+        "--activation relu",
+    )
     ways = (*(f"{NETWORK} {flags}" for flags in networks), "--model linear", KERNEL)
     members, parameters, total = [], [], 0
     for share, flags in zip(np.arange(1, 9) / 36, ways, strict=True):
@@ -237,6 +244,21 @@ def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind
     onnx.checker.check_model("m.onnx", full_check=True)
     (found,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": x})
     assert_close(found[~lost], y[~lost])
+
+
+def test_bends_blanks_and_classes_are_exported_together(bendfit, shell):
+    x = np.random.default_rng(1).uniform(size=(ROWS, 2))
+    kinds = np.where(x.sum(axis=1) > 1, "high", "low")
+    x[::4, 0] = np.nan
+    rows = [f"{a},{b},{kind}".replace("nan", "") for (a, b), kind in zip(x, kinds, strict=True)]
+    Path("data.csv").write_text("\n".join(["x1,x2,y", *rows]))
+    fit(bendfit, f"{NETWORK} --bends 4 --hidden 5 --members 2 --incomplete fill")
+    wanted = np.array(bendfit.rows("predict", "m.json", "data.csv", "--jacobian"))[1:, 1:]
+    np.savetxt("x.csv", x, delimiter=",")
+    bendfit("export", "m.json", "-o", "m.c")
+    Path("main.c").write_text(C_DRIVER.format(rows=ROWS, inputs=2, outputs=2))
+    found = np.loadtxt(shell(f"cc {C} m.c main.c -lm && ./a.out < x.csv").splitlines())
+    assert_close(found[:, :6], wanted.astype(float))
 
 
 def test_at_a_knot_the_jacobian_is_the_slope_above_it(bendfit, write):

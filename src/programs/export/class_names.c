@@ -4,7 +4,7 @@
 
 static const char *name_of(const exported *e, int64_t k)
 {
-    return bendfit_model_column(e->model, e->inputs + k)->name;
+    return bendfit_model_column(e->model, size_of(e->columns, "given") + k)->name;
 }
 
 /* All but plain characters are escaped, so that no name can end its string. */
