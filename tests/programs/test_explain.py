@@ -85,7 +85,10 @@ def test_targets_count_alike_in_any_units(bendfit, write):
     values, y = curve(found["b"], 1)
     assert y == pytest.approx(1000 * values)
     lines = bendfit("explain", "m.json", "data.csv").stdout.splitlines()[1:3]
-    assert {(line.split()[0], line.split()[3]) for line in lines} == {("a", "small"), ("b", "large")}
+    assert {(line.split()[0], line.split()[3]) for line in lines} == {
+        ("a", "small"),
+        ("b", "large"),
+    }
 
 
 def test_a_category_is_one_input_and_a_blank_is_a_point(bendfit):

@@ -389,13 +389,17 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
 PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyMethodDef methods[] = {
-        {"fit", fit, METH_VARARGS, NULL},         {"predict", predict, METH_VARARGS, NULL},
-        {"hessian", hessian, METH_VARARGS, NULL}, {"columns", columns, METH_O, NULL},
-        {"report", report, METH_O, NULL},         {"save", save, METH_VARARGS, NULL},
-        {"load", load, METH_VARARGS, NULL},       {"categories", categories_of, METH_O, NULL},
-        {"incomplete", incomplete, METH_O, NULL}, {"explain", explain, METH_VARARGS, NULL},
-        {0}};
+    static PyMethodDef methods[] = {{"fit", fit, METH_VARARGS, NULL},
+                                    {"predict", predict, METH_VARARGS, NULL},
+                                    {"hessian", hessian, METH_VARARGS, NULL},
+                                    {"columns", columns, METH_O, NULL},
+                                    {"report", report, METH_O, NULL},
+                                    {"save", save, METH_VARARGS, NULL},
+                                    {"load", load, METH_VARARGS, NULL},
+                                    {"categories", categories_of, METH_O, NULL},
+                                    {"incomplete", incomplete, METH_O, NULL},
+                                    {"explain", explain, METH_VARARGS, NULL},
+                                    {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bendfit._core", .m_size = -1,
                                      .m_methods = methods};
     /* The estimator refuses the blanks that a model is not to fill. */

@@ -30,7 +30,11 @@ class Effect:
 
 
 def find_effects(
-    model: object, options: dict[str, str], x: Array, weights: ArrayLike | None, shape: tuple[int, ...]
+    model: object,
+    options: dict[str, str],
+    x: Array,
+    weights: ArrayLike | None,
+    shape: tuple[int, ...],
 ) -> list[Effect]:
     if weights is not None:
         weights = np.ascontiguousarray(doubles(per_row(weights, len(x), "sample_weight")))
