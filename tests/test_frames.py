@@ -86,7 +86,7 @@ def test_useless_columns_are_left_out_and_slips_are_named(frame):
         model.predict(x[["note"]])
 
 
-def test_classes_are_fitted_and_exported_with_blanks_too(bendfit, frame):
+def test_classes_are_fitted_with_blanks_too(bendfit, frame):
     frame["y"] = np.where(frame["size"].isna() | (frame["kind"] == "barn"), "yes", "no")
     frame.to_csv("data.csv", index=False)
     model = BendClassifier(**LINEAR, l2=1e-4).fit(frame[["size", "kind"]], frame["y"])

@@ -32,7 +32,7 @@ bf_categories bf_copy_categories(bf_pool *pool, bf_categories given, bendfit_sta
             break;
         }
         const char **values = (const char **)bf_allocate(pool, from->count, sizeof *values);
-        for (int64_t v = 0; values && v < from->count; v++)
+        for (int64_t v = 0; values && from->values && v < from->count; v++)
             values[v] = bf_copy_text(pool, from->values[v]);
         each[c] = *from;
         each[c].name = bf_copy_text(pool, from->name);

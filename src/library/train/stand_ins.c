@@ -45,7 +45,7 @@ void bf_choose_markers(bf_pool *pool, const bendfit_data *data, bf_categories ca
 /* The middles of BF_DRAWS equal parts of [0, 1], in an order that is this input's own. */
 static void shuffled_levels(int64_t input, double *levels)
 {
-    bf_random random = bf_random_stream(0, BF_FOR_PROBES, (uint64_t)input, 0);
+    bf_random random = bf_random_stream(0, BF_FOR_PROBES, input, 0);
     for (int d = 0; d < BF_DRAWS; d++) {
         int other = (int)(bf_random_uniform(&random) * (d + 1));
         levels[d] = other < d ? levels[other] : 0;
