@@ -74,7 +74,7 @@ static bool is_free_text(const dataset *d, plan *p, const field *f, GError **err
 static bool *find_useless(const dataset *d, plan *p, GError **error)
 {
     unsigned width = p->fields->len;
-    bool *useless = g_new(bool, width), informed = false;
+    bool *useless = g_new0(bool, width), informed = false;
     for (unsigned i = 0; i < width; i++) {
         field *f = field_at(p, i);
         f->may_identify =
