@@ -46,7 +46,8 @@ static int code_of_number(const field *f, const table *t, const char *text)
     return -1;
 }
 
-bool read_class(field *f, table *t, double *value, GError **error)
+/* The place of the present row's class among the field's words; NaN if it is missing. */
+static bool read_class(field *f, table *t, double *value, GError **error)
 {
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
@@ -66,6 +67,12 @@ bool read_class(field *f, table *t, double *value, GError **error)
                           BENDFIT_MAX_CLASSES);
     *value = field_add_word(f, name);
     return true;
+}
+
+void field_use_classes(field *f)
+{
+    field_use_words(f);
+    f->read_class = read_class;
 }
 
 int by_class(const void *left, const void *right)
@@ -114,7 +121,7 @@ bool check_classes(const table *t, const field *f, int64_t rows, GError **error)
 
 void take_classes(field *f, const bendfit_model *model)
 {
-    field_use_words(f);
+    field_use_classes(f);
     for (int64_t k = 0; bendfit_model_class(model, k); k++)
         field_add_word(f, bendfit_model_class(model, k));
     f->open = false;

@@ -6,8 +6,8 @@
 /* Null if the targets are numbers. */
 field *plan_classes(const plan *p);
 
-/* The place of the present row's class among the field's words; NaN if it is missing. */
-bool read_class(field *f, table *t, double *value, GError **error);
+/* Makes a target one of classes, of which it has none yet. */
+void field_use_classes(field *f);
 
 /* For sorting names: numbers come first, by size. */
 int by_class(const void *left, const void *right);

@@ -1,6 +1,5 @@
 #include "table/plan.h"
 
-#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
 
@@ -154,7 +153,7 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 static bool read_word(field *f, table *t, double *value, GError **error)
 {
     if (f->role == TARGET)
-        return read_class(f, t, value, error);
+        return f->read_class(f, t, value, error);
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
     if ((*value = GPOINTER_TO_INT(g_hash_table_lookup(f->codes, text)) - 1) >= 0)

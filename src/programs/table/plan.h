@@ -13,6 +13,8 @@ typedef struct field {
     field_role role;
     int index;       /* in the table that is being read; -1 if it is not read */
     int first_index; /* in the table that the model was fitted to */
+    /* For a target with words, which classes.h reads by rules of its own. */
+    bool (*read_class)(struct field *f, table *t, double *value, GError **error);
     bool logarithm;
     GPtrArray *words; /* for text: the values, which a row holds as their numbers */
     GHashTable *codes;

@@ -1,4 +1,5 @@
 /* A plan from the user's flags and from what the columns hold. */
+#include "table/classes.h"
 #include "table/column_list.h"
 #include "table/identifier.h"
 #include "table/plan.h"
@@ -36,7 +37,7 @@ static const char *const KIND_NAMES[] = {
 static bool add_classes(plan *p, const table_column *c, int index, int marks, GError **error)
 {
     field *f = plan_add(p, c->name, TARGET, index);
-    field_use_words(f);
+    field_use_classes(f);
     f->literal = marks & CATEGORY;
     if (marks & LOGARITHM)
         return misuse(error, "--log: \"%s\" holds classes", c->name);
