@@ -1,6 +1,5 @@
 #include "table/plan.h"
 
-#include "table/classes.h"
 #include "terminal/message.h"
 #include "terminal/words.h"
 
@@ -161,7 +160,7 @@ bool plan_bind(plan *p, const dialect *d, field_role last, GError **error)
 static bool read_word(const plan *p, field *f, table *t, double *value, GError **error)
 {
     if (f->role == TARGET)
-        return read_class(f, t, value, error);
+        return f->read_class(f, t, value, error);
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
     if ((*value = field_find_word(f, text)) >= 0)
