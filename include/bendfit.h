@@ -141,6 +141,18 @@ bendfit_status bendfit_fit(bendfit_context *context, const bendfit_data *data,
 bendfit_status bendfit_fit_from(bendfit_context *context, const bendfit_data *data,
                                 const bendfit_model *start, bendfit_model **model);
 
+/* A category is a run of 0-or-1 inputs, one for each of its values but the first, which is all
+ * zeros. An empty first value stands for a blank. Any other value is NaN in the whole run. */
+typedef struct bendfit_category {
+    const char *name;
+    int64_t first, count; /* its first input, and the number of its values */
+    const char *const *values;
+} bendfit_category;
+
+/* Copies the categories, in the order of their inputs, for the context's fits to record. */
+bendfit_status bendfit_set_categories(bendfit_context *context, const bendfit_category *categories,
+                                      int64_t count);
+
 /* Known derivatives of the targets: a row for each row of the data, in bendfit_jacobian's order.
  * NaN stands for one that is not known. The names, for messages, may be null. */
 typedef struct bendfit_derivatives {
@@ -173,6 +185,9 @@ bendfit_status bendfit_loss(bendfit_context *context, const bendfit_model *model
                             double *gradient);
 
 /* ---- Using a model, in the user's units ---- */
+
+/* A NaN among the inputs is an error, unless the context's option "incomplete" is "fill" and the
+ * model has fills. Then it is a blank: its derivatives are 0, and its row's interval is wider. */
 
 bendfit_status bendfit_predict(bendfit_context *context, const bendfit_model *model,
                                bendfit_matrix x, bendfit_buffer y);
@@ -262,10 +277,25 @@ typedef struct bendfit_column {
     int logarithm;
     double shift, scale, low, high; /* low, high: the training range */
     double floor; /* if the fit chose the logarithm itself, smaller values count as this; else 0 */
+    const bendfit_category *category; /* the one whose value this input stands for, or null */
 } bendfit_column;
 
 /* Inputs first, then targets; null past the last. */
 const bendfit_column *bendfit_model_column(const bendfit_model *model, int64_t index);
+
+/* Sets *count to their number. */
+const bendfit_category *bendfit_model_categories(const bendfit_model *model, int64_t *count);
+
+/* A marker is 1 where an input is blank, and else 0. The model makes the markers itself. Only its
+ * weights, terms and centres show them, as further inputs after the user's. */
+typedef struct bendfit_blanks {
+    const double *fills; /* what stands in for each input; null if the model fills no blanks */
+    int64_t markers;
+    const int64_t *marked;         /* for each marker, its input */
+    const bendfit_column *columns; /* and its own name and scaling */
+} bendfit_blanks;
+
+bendfit_blanks bendfit_model_blanks(const bendfit_model *model);
 
 /* For a model of classes, the name of the column that held them; else null. Such a model has an
  * output for each class, which bears its name and is its probability. Layers, coefficients and
@@ -356,6 +386,31 @@ int64_t bendfit_simplest(const bendfit_score *scores, int64_t count);
 /* Examines a model on the data that it was fitted to, and records its BENDFIT_FINDINGS. */
 bendfit_status bendfit_diagnose(bendfit_context *context, bendfit_model *model,
                                 const bendfit_data *data);
+
+/* How much an input matters, and the typical prediction at some of its values. */
+typedef struct bendfit_effect {
+    const char *name;
+    int64_t input;                    /* its place; for a category, that of its first input */
+    const bendfit_category *category; /* or null */
+    double importance;                /* its share of what moves the predictions */
+    double together; /* the part of that which depends on other inputs, and is not in the curve */
+    int64_t points;
+    const double *values; /* rising numbers, or places among the category's; NaN last for blanks */
+    const double *shares; /* of the rows, by the point that they are nearest to */
+    const double *predictions; /* points x outputs */
+} bendfit_effect;
+
+typedef struct bendfit_explanation {
+    int64_t rows;                  /* how many were sampled */
+    int64_t count;                 /* of the effects; a category has one */
+    const bendfit_effect *effects; /* the most important first */
+    const double *mean;            /* of each output's predictions; geometric for a logarithm */
+} bendfit_explanation;
+
+/* Explains a model on a sample of the rows, which the option "seed" chooses. Only x and the weights
+ * are read. The result lives as long as the model, and until the context's next such call. */
+bendfit_status bendfit_explain(bendfit_context *context, const bendfit_model *model,
+                               const bendfit_data *data, bendfit_explanation *explanation);
 
 /* A piecewise-linear curve near the line through the samples (one input, one target), as a network
  * of hard sigmoids. With segments = 0 it has the fewest segments within max_error, which may be 0;

@@ -24,6 +24,10 @@ MODELS = [
     (3, 2, f"{NETWORK} --hidden 900 --activation relu"),
     (9, 11, f"{NETWORK} --hidden 17x300 --activation tanh"),
     (3, 2, f"{NETWORK} --hidden 5x3 --members 3"),
+    (1, 1, f"{NETWORK} --bends 1 --hidden 300 --activation tanh"),
+    (9, 6, f"{NETWORK} --bends 32 --hidden 9x8 --activation relu --log x2,y1"),
+    (3, 2, "one switch"),
+    (3, 1, "all switches"),
     (9, 5, "--model linear"),
     (3, 2, "--model linear --basis poly:4 --log x2,y1"),
     (9, 1, "--model linear --basis poly:4 --no-intercept --l2 1e-3"),
@@ -36,6 +40,9 @@ MODELS = [
     (3, 40, "components"),
     (3, 2, "committee"),
     (3, 2, "floor"),
+    (3, 2, f"{NETWORK} --hidden 7 --log x2 --incomplete fill"),
+    (3, 2, f"{KERNEL} --incomplete fill"),
+    (1, 1, "--model linear --incomplete fill"),
 ]
 
 # Each prints, for each row, y and its Jacobian from a call for that row and from one for all rows;
@@ -121,11 +128,28 @@ def write_data(write, inputs, outputs):
     return x[:ROWS]
 
 
+def blank_cells(write, rows, column):
+    header = Path("data.csv").read_text().split()[0]
+    values = np.loadtxt("data.csv", delimiter=",", skiprows=1)
+    values[rows, column] = np.nan
+    write("data.csv", header, values)
+
+
 def write_committee(bendfit):
     """Of each family, as the file format describes; it must predict their weighted sum."""
-    ways = (f"{NETWORK} --hidden 4x3", f"{NETWORK} --activation relu", "--model linear", KERNEL)
+    # Networks share the work on their bends only if they are neighbours with the same knots.
+    bent = "--hidden 4x3 --bends 5"
+    networks = (
+        bent,
+        "--hidden 4x3",
+        bent,
+        "--hidden 9 --bends 5",
+        "--bends 3",
+        "--activation relu",
+    )
+    ways = (*(f"{NETWORK} {flags}" for flags in networks), "--model linear", KERNEL)
     members, parameters, total = [], [], 0
-    for share, flags in zip((0.1, 0.2, 0.3, 0.4), ways, strict=True):
+    for share, flags in zip(np.arange(1, 9) / 36, ways, strict=True):
         model = fit(bendfit, flags)
         members.append({"share": share, "family": model["family"], "shape": model["shape"]})
         parameters += model["parameters"]
@@ -144,6 +168,15 @@ def write_model(bendfit, kind):
         write_committee(bendfit)
     elif kind == "components":
         assert 4 < fit(bendfit, "")["shape"]["components"] < 40
+    elif "switch" in kind:
+        # An input with two values has no curve.
+        header, *_ = Path("data.csv").read_text().split()
+        data = np.loadtxt("data.csv", delimiter=",", skiprows=1)
+        switches = data[:, : 1 if kind == "one switch" else 3]
+        switches[:] = np.where(switches < np.median(switches, 0), switches.min(0), switches.max(0))
+        np.savetxt("data.csv", data, delimiter=",", header=header, comments="")
+        member = fit(bendfit, f"{NETWORK} --bends 8 --hidden 5 --members 2")["shape"]["members"][0]
+        assert member["shape"]["bends"]["inputs"] == ([1, 2] if kind == "one switch" else [])
     elif kind == "floor":
         model = fit(bendfit, f"{NETWORK} --log x2")
         model["inputs"][1]["floor"] = 0.5
@@ -176,13 +209,18 @@ def assert_close(found, wanted):
 @pytest.mark.parametrize(("inputs", "outputs", "kind"), MODELS)
 def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind):
     x = write_data(write, inputs, outputs)
+    if "fill" in kind and inputs > 1:
+        blank_cells(write, slice(20), 1)
     write_model(bendfit, kind)
+    fills = "blanks" in read_model()
     outside = move_outside(x, read_model())
+    if fills:
+        x[-9:-3, inputs // 2] = x[-6:, 0] = np.nan
     both = bendfit.numbers("predict", "m.json", write("x.csv", "", x), "--jacobian")
     y = both[:, :outputs]
 
-    # The library refuses a NaN. An export passes it on, in that row alone.
-    lost = np.arange(ROWS) == ROWS // 2
+    # Without fills the library refuses a NaN. An export passes it on, in that row alone.
+    lost = (np.arange(ROWS) == ROWS // 2) & (not fills)
     x[lost, -1] = np.nan
     write("x.csv", "", x)
     for suffix, driver in (("c", C_DRIVER), ("f90", FORTRAN_DRIVER)):
@@ -200,12 +238,43 @@ def test_exports_agree_with_predict(bendfit, shell, write, inputs, outputs, kind
             assert_close(found[~lost, :-1], np.c_[both, both, y, y][~lost])
             assert np.isnan(found[lost, :outputs]).all()
             assert np.isnan(found[lost, -1 - 2 * outputs : -1]).all()
-            assert (found[:, -1] == lost | (np.arange(ROWS) < outside)).all()
+            assert (found[:, -1] == np.isnan(x).any(axis=1) | (np.arange(ROWS) < outside)).all()
 
     bendfit("export", "m.json", "--to", "onnx", "-o", "m.onnx")
     onnx.checker.check_model("m.onnx", full_check=True)
     (found,) = onnxruntime.InferenceSession("m.onnx").run(None, {"x": x})
     assert_close(found[~lost], y[~lost])
+
+
+def test_bends_blanks_and_classes_are_exported_together(bendfit, shell):
+    x = np.random.default_rng(1).uniform(size=(ROWS, 2))
+    kinds = np.where(x.sum(axis=1) > 1, "high", "low")
+    x[::4, 0] = np.nan
+    rows = [f"{a},{b},{kind}".replace("nan", "") for (a, b), kind in zip(x, kinds, strict=True)]
+    Path("data.csv").write_text("\n".join(["x1,x2,y", *rows]))
+    fit(bendfit, f"{NETWORK} --bends 4 --hidden 5 --members 2 --incomplete fill")
+    wanted = np.array(bendfit.rows("predict", "m.json", "data.csv", "--jacobian"))[1:, 1:]
+    np.savetxt("x.csv", x, delimiter=",")
+    bendfit("export", "m.json", "-o", "m.c")
+    Path("main.c").write_text(C_DRIVER.format(rows=ROWS, inputs=2, outputs=2))
+    found = np.loadtxt(shell(f"cc {C} m.c main.c -lm && ./a.out < x.csv").splitlines())
+    assert_close(found[:, :6], wanted.astype(float))
+
+
+def test_at_a_knot_the_jacobian_is_the_slope_above_it(bendfit, write):
+    x = write_data(write, 1, 1)
+    fit(bendfit, f"{NETWORK} --bends 20 --hidden 4 --activation tanh")
+    y, slopes = bendfit.numbers("predict", "m.json", "data.csv", "--jacobian").T
+    above = bendfit.numbers("predict", "m.json", write("x.csv", "", x + 1e-8)).ravel()
+    assert slopes == pytest.approx((above - y) / 1e-8, abs=1e-4)
+
+
+def test_bends_are_drawn_but_have_no_plain_weights(bendfit, write):
+    write_data(write, 1, 1)
+    fit(bendfit, f"{NETWORK} --bends 4 --hidden 4")
+    bendfit("info", "m.json", "data.csv", "--plot", "m.svg")
+    assert ">fit<" in Path("m.svg").read_text()
+    assert "--bends 0" in bendfit("info", "m.json", "--json", "--weights", status=1).stderr
 
 
 @pytest.mark.parametrize(("suffix", "compiler"), [("c", f"cc {C}"), ("f90", FORTRAN)])

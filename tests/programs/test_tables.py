@@ -204,7 +204,7 @@ def test_categories(bendfit):
     assert bendfit.numbers("predict", "m.json", "new.csv")[:, 0] == pytest.approx([2, 0, 7])
     Path("new.csv").write_text("x,region\n1,east\n1,north\n")
     assert 'line 3, column 2 (region): the category "north"' in bendfit.error(
-        "predict", "m.json", "new.csv"
+        "predict", "m.json", "new.csv", "--incomplete", "error"
     )
 
 

@@ -124,6 +124,30 @@ static const char **borrow_names(PyObject *list, int64_t count)
     return names;
 }
 
+/* From a list of each one's name, first input and list of values. */
+static bool set_categories(const call *c, PyObject *list)
+{
+    Py_ssize_t count = PyList_Size(list);
+    bendfit_category *each = PyMem_Calloc((size_t)count + 1, sizeof *each);
+    if (!each)
+        return PyErr_NoMemory() != NULL;
+    for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++) {
+        long long first = 0;
+        PyObject *values = NULL;
+        if (PyArg_ParseTuple(PyList_GetItem(list, i), "sLO!", &each[i].name, &first, &PyList_Type,
+                             &values) != 0) {
+            each[i].first = first;
+            each[i].count = PyList_Size(values);
+            each[i].values = borrow_names(values, each[i].count);
+        }
+    }
+    bool set = !PyErr_Occurred() && check(c, bendfit_set_categories(c->context, each, count));
+    for (Py_ssize_t i = 0; i < count; i++)
+        PyMem_Free((void *)each[i].values);
+    PyMem_Free(each);
+    return set;
+}
+
 static void free_model(PyObject *capsule)
 {
     bendfit_model_free(PyCapsule_GetPointer(capsule, CAPSULE));
@@ -159,9 +183,11 @@ static int look_for_signals(const bendfit_progress *progress, void *user)
 static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *options = NULL, *x = NULL, *y = NULL, *weights = NULL, *groups = NULL, *inputs = NULL,
-             *outputs = NULL, *slopes = NULL, *slope_names = NULL, *classes = NULL;
-    if (!PyArg_ParseTuple(args, "O!OOOOOOOOO", &PyDict_Type, &options, &x, &y, &weights, &groups,
-                          &inputs, &outputs, &slopes, &slope_names, &classes))
+             *outputs = NULL, *slopes = NULL, *slope_names = NULL, *classes = NULL,
+             *categories = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOOOOOOOOO!", &PyDict_Type, &options, &x, &y, &weights, &groups,
+                          &inputs, &outputs, &slopes, &slope_names, &classes, &PyList_Type,
+                          &categories))
         return NULL;
     call c = {.context = shared, .next_check = SECONDS_BETWEEN_SIGNAL_CHECKS};
     bendfit_data data = {.x = borrow_input(&c, x)};
@@ -174,7 +200,7 @@ static PyObject *fit(PyObject *Py_UNUSED(module), PyObject *args)
     bendfit_derivatives known = {.values = borrow_input(&c, slopes)};
     known.names = borrow_names(slope_names, known.values.columns);
     bendfit_model *model = NULL;
-    if (own_context(&c, options)) {
+    if (own_context(&c, options) && set_categories(&c, categories)) {
         bendfit_on_progress(c.context, look_for_signals, &c);
         release_gil(&c);
         regain_gil(&c, bendfit_fit_with_derivatives(
@@ -228,6 +254,43 @@ static PyObject *hessian(PyObject *Py_UNUSED(module), PyObject *args)
     return finish(&c, NULL);
 }
 
+/* Its name, importance and part together, a category's texts, and then three arrays as bytes. */
+static PyObject *describe_effect(const bendfit_effect *e, int64_t outputs)
+{
+    Py_ssize_t count = e->category ? e->category->count : 0, bytes = e->points * 8;
+    PyObject *texts = PyList_New(count);
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        PyObject *text = PyUnicode_FromString(e->category->values[i]);
+        if (!text || PyList_SetItem(texts, i, text) != 0)
+            Py_CLEAR(texts);
+    }
+    return Py_BuildValue("sddNy#y#y#", e->name, e->importance, e->together, texts, e->values, bytes,
+                         e->shares, bytes, e->predictions, bytes * outputs);
+}
+
+static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const bendfit_model *model = NULL;
+    PyObject *options = NULL, *x = NULL, *weights = NULL;
+    if (!PyArg_ParseTuple(args, "O&O!OO", unwrap, &model, &PyDict_Type, &options, &x, &weights))
+        return NULL;
+    call c = {.context = shared};
+    bendfit_data data = {.x = borrow_input(&c, x)};
+    data.weights = borrow_per_row(&c, weights, data.x.rows);
+    bendfit_explanation found = {0};
+    if (own_context(&c, options)) {
+        release_gil(&c);
+        regain_gil(&c, bendfit_explain(c.context, model, &data, &found));
+    }
+    PyObject *list = PyErr_Occurred() ? NULL : PyList_New(found.count);
+    for (Py_ssize_t i = 0; list && i < found.count; i++) {
+        PyObject *item = describe_effect(&found.effects[i], bendfit_model_shape(model).outputs);
+        if (!item || PyList_SetItem(list, i, item) != 0)
+            Py_CLEAR(list);
+    }
+    return finish(&c, list);
+}
+
 static PyObject *columns(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const bendfit_model *model = NULL;
@@ -240,6 +303,39 @@ static PyObject *columns(PyObject *Py_UNUSED(module), PyObject *capsule)
         Py_XDECREF(item);
     }
     return list ? Py_BuildValue("LN", (long long)bendfit_model_shape(model).inputs, list) : NULL;
+}
+
+/* As set_categories takes them. */
+static PyObject *categories_of(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const bendfit_model *model = NULL;
+    if (!unwrap(capsule, &model))
+        return NULL;
+    int64_t count = 0;
+    const bendfit_category *each = bendfit_model_categories(model, &count);
+    PyObject *list = PyList_New(count);
+    for (int64_t i = 0; list && i < count && !PyErr_Occurred(); i++) {
+        PyObject *values = PyList_New(each[i].count);
+        for (int64_t v = 0; values && v < each[i].count; v++)
+            PyList_SetItem(values, v, PyUnicode_FromString(each[i].values[v]));
+        PyList_SetItem(list, i,
+                       Py_BuildValue("sLN", each[i].name, (long long)each[i].first, values));
+    }
+    return finish(&(call){.context = shared}, list);
+}
+
+/* The option of that name in the model's fit, or "drop"; None if the model fills nothing. */
+static PyObject *incomplete(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const bendfit_model *model = NULL;
+    if (!unwrap(capsule, &model))
+        return NULL;
+    const char *rule = "drop";
+    const bendfit_fact *fact = NULL;
+    for (int i = 0; (fact = bendfit_model_fact(model, BENDFIT_OPTIONS, i)); i++)
+        if (strcmp(fact->name, "incomplete") == 0 && fact->text)
+            rule = fact->text;
+    return Py_BuildValue("z", bendfit_model_blanks(model).fills ? rule : NULL);
 }
 
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *capsule)
@@ -293,14 +389,22 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args)
 PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyMethodDef methods[] = {
-        {"fit", fit, METH_VARARGS, NULL},         {"predict", predict, METH_VARARGS, NULL},
-        {"hessian", hessian, METH_VARARGS, NULL}, {"columns", columns, METH_O, NULL},
-        {"report", report, METH_O, NULL},         {"save", save, METH_VARARGS, NULL},
-        {"load", load, METH_VARARGS, NULL},       {0}};
+    static PyMethodDef methods[] = {{"fit", fit, METH_VARARGS, NULL},
+                                    {"predict", predict, METH_VARARGS, NULL},
+                                    {"hessian", hessian, METH_VARARGS, NULL},
+                                    {"columns", columns, METH_O, NULL},
+                                    {"report", report, METH_O, NULL},
+                                    {"save", save, METH_VARARGS, NULL},
+                                    {"load", load, METH_VARARGS, NULL},
+                                    {"categories", categories_of, METH_O, NULL},
+                                    {"incomplete", incomplete, METH_O, NULL},
+                                    {"explain", explain, METH_VARARGS, NULL},
+                                    {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bendfit._core", .m_size = -1,
                                      .m_methods = methods};
-    if (!shared && !(shared = bendfit_context_new()))
+    /* The estimator refuses the blanks that a model is not to fill. */
+    if ((!shared && !(shared = bendfit_context_new())) ||
+        bendfit_set(shared, "incomplete", "fill") != BENDFIT_OK)
         return PyErr_NoMemory();
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "version", bendfit_version()) != 0)

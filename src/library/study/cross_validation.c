@@ -3,6 +3,7 @@
 #include "base/matrix.h"
 #include "choose/method.h"
 #include "model/classes.h"
+#include "model/complete.h"
 #include "model/score.h"
 #include "study/study.h"
 #include "train/strata.h"
@@ -26,14 +27,18 @@ static bendfit_data copy_rows(bf_pool *pool, const study *s, const bf_rows *rows
     if (!bf_ok(pool->error))
         return *data;
     for (int64_t i = 0; i < rows->count; i++) {
+        int64_t origin = bf_origin(samples, bf_row_number(rows, i));
         bf_copy(values + i * samples->pitch, bf_row(rows, i), samples->pitch);
+        /* The samples have lost the blanks, which each fit fills for itself. */
+        bf_read_rows(&data->x, (bf_range){.first = origin, .count = 1}, values + i * samples->pitch,
+                     samples->pitch);
         double *y = bf_targets(samples, values + i * samples->pitch);
         if (s->class_names)
             *y = (double)bf_likeliest(y, samples->outputs);
         if (weights)
             weights[i] = bf_weight(samples, bf_row(rows, i));
         if (groups)
-            groups[i] = data->groups[bf_origin(samples, bf_row_number(rows, i))];
+            groups[i] = data->groups[origin];
     }
     return (bendfit_data){
         {values, rows->count, samples->inputs, samples->pitch, 1},
@@ -138,8 +143,11 @@ void bf_cross_validate(const bf_job *job, const bf_options *options, const bendf
                .options = options,
                .data = data,
                .folds = (int)bf_clamp(data->x.rows, 2, folds)};
-    bendfit_model *named = bf_model_for(job, data, bf_chosen_loss(options), NULL);
-    const bendfit_data *spelt = named ? bf_spell_out_classes(&pool, named, data) : NULL;
+    bf_incomplete_kind incomplete = bf_incomplete(options);
+    bendfit_data complete =
+        incomplete == BF_REFUSE ? *data : bf_without_blanks(&pool, data, incomplete == BF_DROP);
+    bendfit_model *named = bf_model_for(job, &complete, bf_chosen_loss(options), NULL);
+    const bendfit_data *spelt = named ? bf_spell_out_classes(&pool, named, &complete) : NULL;
     bf_samples samples;
     if (spelt && bf_samples_read(job, &pool, spelt, named->columns.each, &samples) &&
         bf_find_places(job, &pool, &samples, data->groups, bf_seed(options),

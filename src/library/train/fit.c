@@ -3,6 +3,7 @@
 #include "base/matrix.h"
 #include "model/classes.h"
 #include "train/calibrate.h"
+#include "train/incomplete.h"
 #include "train/resume.h"
 #include "train/strata.h"
 #include "train/wild.h"
@@ -63,7 +64,8 @@ static void look_for_wild_cells(bf_fit *fit)
         return;
     bf_samples numbers = fit->samples; /* a rare class is not wild */
     numbers.outputs = model->link.classified ? 0 : numbers.outputs;
-    model->wild_cells = bf_find_wild_cells(&model->pool, &numbers, fit->data, wild);
+    model->wild_cells =
+        bf_find_wild_cells(&model->pool, &numbers, &model->columns, fit->data, wild);
     if (model->wild_cells.rows == 0)
         return;
     model->report.wild_cells = (double)model->wild_cells.rows;
@@ -77,6 +79,16 @@ static void look_for_wild_cells(bf_fit *fit)
     }
 }
 
+static bf_source source_of(const bf_fit *fit)
+{
+    return (bf_source){.job = fit->job,
+                       .options = fit->options,
+                       .pool = fit->pool,
+                       .start = fit->start,
+                       .data = fit->data,
+                       .derivatives = fit->derivatives};
+}
+
 static bool read_data(bf_fit *fit)
 {
     bendfit_model *model = fit->model;
@@ -86,7 +98,11 @@ static bool read_data(bf_fit *fit)
     else
         bf_mark_logarithms(error, fit->options, model->columns.each,
                            model->inputs + (model->link.classified ? 0 : model->outputs));
-    fit->data = bf_spell_out_classes(fit->pool, model, fit->data);
+    bf_source source = source_of(fit);
+    if (!bf_complete_source(&source, model))
+        return false;
+    fit->derivatives = source.derivatives;
+    fit->data = bf_spell_out_classes(fit->pool, model, source.data);
     if (!fit->data ||
         !bf_samples_read(fit->job, fit->pool, fit->data, model->columns.each, &fit->samples))
         return false;
@@ -104,7 +120,7 @@ static bool check_processes(const bf_fit *fit)
         return bf_fail(fit->job->error, BENDFIT_ERROR_OPTION,
                        "a %s needs all rows in one place, and cannot be fitted over processes",
                        bf_method(fit->options) == BF_KERNEL ? "kernel model" : "committee");
-    uint64_t hash = bf_mix(bf_mix((uint64_t)fit->model->inputs, (uint64_t)fit->model->outputs),
+    uint64_t hash = bf_mix(bf_mix((uint64_t)fit->data->x.columns, (uint64_t)fit->model->outputs),
                            fit->start ? (uint64_t)fit->start->core.size : 0);
     const bf_facts *options = &fit->model->facts[BENDFIT_OPTIONS];
     for (int i = 0; i < options->count; i++)
@@ -120,15 +136,16 @@ static bool check_processes(const bf_fit *fit)
 
 bool bf_begin_fit(bf_fit *fit)
 {
-    const bf_loss *loss = bf_chosen_loss(fit->options);
-    bendfit_model *model = fit->model = bf_model_for(fit->job, fit->data, loss, fit->start);
+    bf_source source = source_of(fit);
+    bendfit_model *model = fit->model = bf_model_with_markers(&source);
+    fit->data = source.data;
     if (!model)
         return false;
     record_options(model, fit->options);
     if (!check_processes(fit) || !read_data(fit) || !hold_out(fit))
         return false;
     model->report.rows = fit->all.total;
-    model->report.classes = loss->classes ? (double)model->outputs : NAN;
+    model->report.classes = model->link.loss->classes ? (double)model->outputs : NAN;
     model->report.epochs = model->report.updates = 0;
     model->report.stop = BF_STOP_CONVERGED;
     return true;

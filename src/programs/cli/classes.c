@@ -36,13 +36,13 @@ char *output_name(const bendfit_model *model, int64_t k)
     return g_strconcat(bendfit_model_classified(model) ? "p_" : "", name, NULL);
 }
 
-void print_class(FILE *out, const char *name)
+void print_cell(FILE *out, const char *text)
 {
     double number = 0;
-    if (read_number(name, '.', &number) == PLAIN_NUMBER) /* -1 is no formula */
-        fputs(name, out);
+    if (read_number(text, '.', &number) == PLAIN_NUMBER) /* -1 is no formula */
+        fputs(text, out);
     else
-        print_csv_text(out, name);
+        print_csv_text(out, text);
 }
 
 void print_class_errors(const arguments *args, bendfit_context *context, const bendfit_model *model,

@@ -4,6 +4,7 @@
 #include "plot/plot.h"
 #include "table/classes.h"
 #include "table/dataset.h"
+#include "terminal/inner_inputs.h"
 #include "terminal/message.h"
 #include "terminal/output.h"
 #include "terminal/print.h"
@@ -12,8 +13,8 @@
 
 #include <math.h>
 
-extern const command fit_command, predict_command, eval_command, info_command, sweep_command,
-    compare_command, curve_command, forecast_command, export_command, demo_command;
+extern const command fit_command, predict_command, eval_command, info_command, explain_command,
+    sweep_command, compare_command, curve_command, forecast_command, export_command, demo_command;
 
 /* Even with --verbose, text has at most this many characters in a list, and rows in a table. */
 enum { VERBOSE_WIDTH = 800, VERBOSE_ROWS = 100 };
@@ -30,15 +31,17 @@ static inline double weight_at(const bendfit_data *data, int64_t row)
 
 /* inputs.c */
 
+/* It also lets the context fill blanks, since the plan decides which rows get that far. */
 bendfit_model *load_model(bendfit_context *context, const char *path);
 plan *plan_of(const arguments *args, const bendfit_model *model);
 plan *choose_plan(const arguments *args, const table *t);
 
 /* Read a table: for a new fit, by the user's flags; as a model's first one was read; or by a
  * settled plan. */
-dataset *read_for_fit(const arguments *args, const char *path);
+dataset *read_for_fit(const arguments *args, const char *path, bool automatic);
 dataset *read_for_model(const arguments *args, const bendfit_model *model, const char *path);
 dataset *read_by_plan(const arguments *args, plan *p, const char *path);
+dataset *load_by_plan(table *t, plan *p); /* takes over a table that is open already */
 
 /* Refuses a series that is too short to have a window, which only read_by_plan lets pass. */
 dataset *with_windows(dataset *set);
@@ -52,6 +55,32 @@ bendfit_context *context_for(const arguments *args, const plan *p, const char *c
 /* For `-o`: checked before the work, and written after it with the plan. The path may be null. */
 void check_model_path(const char *path, const char *const *keep);
 void save_model(bendfit_context *context, bendfit_model *model, const plan *p, const char *path);
+
+/* incomplete.c */
+
+/* Whether the options leave the model and its solver to the automatic choice. */
+bool leaves_choice(const arguments *args);
+
+/* Sets the plan's rule by --incomplete or else by the model, which is null for a new fit. */
+void choose_incomplete(const arguments *args, const bendfit_model *model, bool automatic, plan *p);
+
+/* Tells a context for fits of the plan's categories, and whether to fill. */
+void describe_inputs(bendfit_context *context, const plan *p);
+
+/* keep.c: the columns that `predict --keep` copies to the front. */
+
+typedef struct keeper {
+    GArray *columns;
+    GPtrArray *names, *cells; /* the second holds each row's in turn, as the table reads them */
+} keeper;
+
+keeper *keeper_new(table *t, char *const *list, const bendfit_model *model);
+void keeper_free(keeper *k);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(keeper, keeper_free)
+
+/* As CSV, with a comma after each. */
+void print_kept_names(FILE *out, const keeper *k);
+void print_kept_row(FILE *out, const keeper *k, int64_t row);
 
 /* classes.c */
 
@@ -72,8 +101,8 @@ int64_t likeliest(const double *probabilities, int64_t count);
 /* A target's name, or "p_" and a class's. */
 char *output_name(const bendfit_model *model, int64_t k);
 
-/* As one cell of CSV. */
-void print_class(FILE *out, const char *name);
+/* The user's text as one cell of CSV, where a number stays a number. */
+void print_cell(FILE *out, const char *name);
 
 /* Adds them to `result`, and prints it. */
 void print_class_errors(const arguments *args, bendfit_context *context, const bendfit_model *model,
@@ -166,7 +195,7 @@ void say_wild_values(const arguments *args, const dataset *set, const bendfit_mo
 void put_wild_values(json_t *result, const dataset *set, const bendfit_model *model);
 
 /* A model that is good only for its wild cells; null if the data cannot be fitted. */
-bendfit_model *look_for_wild_cells(const bendfit_data *data, const char *logarithms);
+bendfit_model *look_for_wild_cells(const bendfit_data *data, const plan *p, const char *logarithms);
 
 /* Gives their rows the weight 0, if the model's fit set rows aside. */
 void set_wild_rows_aside(dataset *set, const bendfit_model *model);
@@ -186,7 +215,7 @@ void report_fit(const arguments *args, const fitted *fit);
 /* study.c */
 
 /* Starts the clock of --time-limit, and reads the table. */
-dataset *begin_study(const arguments *args);
+dataset *begin_study(const arguments *args, bool automatic);
 
 /* False if the time limit or Ctrl-C came first. */
 bool cross_validate(const arguments *args, bendfit_context *context, const dataset *set,
@@ -201,6 +230,18 @@ double standard_error(const error_kind *kind, const bendfit_score *score);
 /* Prints the result, whose `member` is such a table, and names what was not finished. */
 void print_study(const arguments *args, const dataset *set, json_t *result, const char *member,
                  const GPtrArray *unfinished);
+
+/* effects.c */
+
+const char *bare_output_name(const bendfit_model *model, int64_t output); /* a target or class */
+char *name_of_point(const bendfit_effect *effect, int64_t point);
+
+/* The output whose curve is shown, where only one can be. Of two classes, the second. */
+int64_t most_moved_output(const bendfit_model *model, const bendfit_effect *effect,
+                          const double *mean);
+
+/* The importances, and the curves of the first few inputs. */
+void draw_explanation(const char *path, const bendfit_model *model, const bendfit_explanation *e);
 
 /* class_pictures.c: how true the probabilities are, and how often each class is found. */
 void draw_classes(figure *f, bendfit_context *context, const bendfit_model *model,

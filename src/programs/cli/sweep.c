@@ -198,7 +198,7 @@ static void say_best(const arguments *args, const json_t *result)
 static void run(const arguments *args)
 {
     grid g = read_grid(args);
-    g_autoptr(dataset) set = begin_study(args);
+    g_autoptr(dataset) set = begin_study(args, false);
     g.kind = error_kind_of(plan_classes(set->plan));
     g_autoptr(bendfit_context) context = context_for(args, set->plan, g.names);
     if (choose_solver(args))

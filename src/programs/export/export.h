@@ -8,7 +8,7 @@
 
 typedef struct member {
     const struct family *family;
-    bendfit_shape shape;
+    bendfit_shape shape;  /* its inputs include the markers of blanks */
     const char *formula;  /* its activation or basis; may be null */
     GPtrArray *constants; /* its family's, and "theta": the parameters, with its share folded in */
 } member;
@@ -33,8 +33,8 @@ typedef struct family {
 typedef struct exported {
     const char *name; /* an identifier */
     const bendfit_model *model;
-    int64_t inputs, outputs, member_count;
-    GPtrArray *columns; /* constants: the scaling and the link */
+    int64_t inputs, outputs, member_count; /* the inputs include the markers */
+    GPtrArray *columns;                    /* constants: the scaling and the link */
     member *members;
 } exported;
 
@@ -53,6 +53,13 @@ GPtrArray *lay_out_model(const exported *e, layout *members);
 void lay_out_network(layout *l, const member *m);
 void lay_out_linear(layout *l, const member *m);
 void lay_out_kernel(layout *l, const member *m);
+
+/* bends.c. A first layer reads features; the heights of the curves come before its weights. */
+int64_t count_features(const bendfit_shape *s);
+int64_t count_heights(const bendfit_shape *s);
+bool share_bends(const bendfit_shape *a, const bendfit_shape *b); /* all but the heights */
+void lay_out_bends(layout *l, const member *m);
+char *onnx_bends(graph *g, const member *m, char *u);
 
 /* class_names.c */
 void name_classes_in_c(FILE *out, const exported *e);

@@ -99,7 +99,7 @@ void lay_out_network(layout *l, const member *m)
     double *widths = add_constant(l->constants, "widths", INTEGERS, s->layers);
     double *spans = add_constant(l->constants, "spans", INTEGERS, s->layers);
     for (int i = 0; i < s->layers; i++) {
-        int64_t lines = i ? s->hidden[i - 1] : s->inputs;
+        int64_t lines = i ? s->hidden[i - 1] : count_features(s);
         int64_t span = i + 1 < s->layers ? span_of(s->hidden[i]) : p.span;
         widths[i] = (double)lines;
         spans[i] = (double)span;
@@ -107,7 +107,7 @@ void lay_out_network(layout *l, const member *m)
         values += span;
     }
     double *to = add_constant(l->constants, "hidden", REALS, p.count * size);
-    const double *theta = values_of(m->constants, "theta"), *from = theta;
+    const double *theta = values_of(m->constants, "theta") + count_heights(s), *from = theta;
     for (int64_t first = 0; first < last; first += p.span) {
         from = theta;
         for (int i = 0; i < s->layers; i++) {
@@ -117,6 +117,8 @@ void lay_out_network(layout *l, const member *m)
             from += (lines + 1) * units;
         }
     }
+    add_size(l->constants, "features", count_features(s));
+    add_size(l->constants, "stride", span_of(count_features(s)));
     add_size(l->constants, "layers", s->layers);
     add_size(l->constants, "values", values);
     l->work = values;
@@ -124,6 +126,13 @@ void lay_out_network(layout *l, const member *m)
     lay_out_sums(l, p, from, s->outputs, BACKWARD);
     use_section(l, m->formula);
     use_section(l, "network");
+    if (s->knots) {
+        lay_out_bends(l, m);
+        add_size(l->constants, "places", span_of(2 * s->bent));
+        l->work += span_of(count_features(s)) + span_of(2 * s->bent);
+        use_section(l, "bends");
+        l->call = "call-bent";
+    }
 }
 
 /* The inputs themselves are the terms. */
@@ -235,7 +244,7 @@ static int64_t count_logarithms(const exported *e, int64_t first, int64_t end)
 {
     int64_t count = 0;
     for (int64_t j = first; j < end; j++)
-        count += bendfit_model_column(e->model, j)->logarithm != 0;
+        count += values_of(e->columns, "logarithm")[j] != 0;
     return count;
 }
 
@@ -249,6 +258,8 @@ GPtrArray *lay_out_model(const exported *e, layout *members)
         layout *l = &members[i];
         *l = (layout){.call = "call", .constants = new_list()};
         m->family->lay_out(l, m);
+        if (m->shape.knots)
+            add_size(l->constants, "follows", i > 0 && share_bends(&m->shape, &m[-1].shape));
         work = MAX(work, l->work);
         for (int64_t k = 0; l->bias && k < e->outputs; k++)
             bias[k] += l->bias[k];

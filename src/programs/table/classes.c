@@ -14,11 +14,6 @@ field *plan_classes(const plan *p)
     return target >= 0 && field_at(p, target)->words ? field_at(p, target) : NULL;
 }
 
-static int code_of(const field *f, const char *name)
-{
-    return GPOINTER_TO_INT(g_hash_table_lookup(f->codes, name)) - 1;
-}
-
 /* In a column of numbers, 1.0 is the class 1, and a word is a slip unless the user said that the
  * column holds categories. Null for a missing cell, and on an error. */
 static char *name_in_cell(const field *f, table *t, const char *text, GError **error)
@@ -46,14 +41,15 @@ static int code_of_number(const field *f, const table *t, const char *text)
     return -1;
 }
 
-bool read_class(field *f, table *t, double *value, GError **error)
+/* The place of the present row's class among the field's words; NaN if it is missing. */
+static bool read_class(field *f, table *t, double *value, GError **error)
 {
     char spare[G_ASCII_DTOSTR_BUF_SIZE];
     const char *text = table_text(t, f->index, spare);
-    if ((*value = code_of(f, text)) >= 0)
+    if ((*value = field_find_word(f, text)) >= 0)
         return true;
     g_autofree char *name = name_in_cell(f, t, text, error);
-    *value = name ? (double)code_of(f, name) : NAN;
+    *value = name ? (double)field_find_word(f, name) : NAN;
     if (!name || *value >= 0)
         return !*error;
     if (!f->open)
@@ -66,6 +62,12 @@ bool read_class(field *f, table *t, double *value, GError **error)
                           BENDFIT_MAX_CLASSES);
     *value = field_add_word(f, name);
     return true;
+}
+
+void field_use_classes(field *f)
+{
+    field_use_words(f);
+    f->read_class = read_class;
 }
 
 int by_class(const void *left, const void *right)
@@ -114,7 +116,7 @@ bool check_classes(const table *t, const field *f, int64_t rows, GError **error)
 
 void take_classes(field *f, const bendfit_model *model)
 {
-    field_use_words(f);
+    field_use_classes(f);
     for (int64_t k = 0; bendfit_model_class(model, k); k++)
         field_add_word(f, bendfit_model_class(model, k));
     f->open = false;

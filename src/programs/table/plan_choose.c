@@ -1,4 +1,5 @@
 /* A plan from the user's flags and from what the columns hold. */
+#include "table/classes.h"
 #include "table/column_list.h"
 #include "table/identifier.h"
 #include "table/plan.h"
@@ -36,7 +37,7 @@ static const char *const KIND_NAMES[] = {
 static bool add_classes(plan *p, const table_column *c, int index, int marks, GError **error)
 {
     field *f = plan_add(p, c->name, TARGET, index);
-    field_use_words(f);
+    field_use_classes(f);
     f->literal = marks & CATEGORY;
     if (marks & LOGARITHM)
         return misuse(error, "--log: \"%s\" holds classes", c->name);
@@ -166,6 +167,7 @@ plan *plan_choose(const dialect *d, const column_flags *flags, GError **error)
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) derivatives = g_array_new(FALSE, FALSE, sizeof(int));
+    p->averages = true;
     p->lags = flags->lags;
     p->named = d->has_header;
     p->first_width = d->width;

@@ -5,6 +5,7 @@ import numpy  # noqa: F401
 
 from bendfit._classifier import BendClassifier
 from bendfit._core import version as __version__
+from bendfit._effect import Effect
 from bendfit._estimator import BendRegressor
 
-__all__ = ["BendClassifier", "BendRegressor", "__version__"]
+__all__ = ["BendClassifier", "BendRegressor", "Effect", "__version__"]
