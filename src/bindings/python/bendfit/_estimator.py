@@ -1,4 +1,4 @@
-"""The regressor and its base, which follow scikit-learn's conventions without needing it."""
+"""The regressor and its base. They follow scikit-learn's conventions without needing it."""
 
 from __future__ import annotations
 
