@@ -15,8 +15,6 @@
 #define BF_LANES BF_BY_PRECISION(8, 16)
 #define BF_CACHE_LINE BF_BY_PRECISION(8, 16)
 
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 #define BF_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 static inline int64_t bf_min(int64_t a, int64_t b)

@@ -137,16 +137,11 @@ static void finish(const bf_fit *fit, double rows, bf_recipe *recipe)
     bf_complete_recipe(recipe, rows);
 }
 
-static bool has_noise(const bf_guard *guard)
-{
-    return guard->rival->loss > TOO_LITTLE_NOISE * guard->folds->variance;
-}
-
 static bool suits_rows(const bf_guard *guard, const row *r)
 {
     if (r->suits == EXACT_ROWS)
         return guard->rival->exact && !bf_is_set(guard->folds->fit->options, BF_OPT_HIDDEN);
-    return r->suits == ANY_ROWS || has_noise(guard);
+    return r->suits == ANY_ROWS || guard->rival->loss > TOO_LITTLE_NOISE * guard->folds->variance;
 }
 
 static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
@@ -171,40 +166,35 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
                            &bf_network_trainer, .recipe = recipe};
 }
 
+/* On noisy rows it sets the size of the race. */
 static void add_bent(const bf_guard *guard, bf_candidates *list)
 {
     const bf_folds *folds = guard->folds;
-    bf_recipe recipe = bf_bent_recipe(guard);
+    bf_recipe recipe = bf_bent_recipe(guard), straight = recipe;
     list->each[list->count++] =
         (bf_candidate){recipe.bends ? "bends" : "two-layer adam", &bf_network_trainer, recipe,
                        .main = !guard->rival->exact};
     if (guard->rival->exact)
         return;
     /* Where inputs act smoothly, their bends would only fit the noise. */
-    bf_recipe straight = recipe;
-    static bf_bends clip;
-    if (recipe.bends) {
-        clip = *recipe.bends;
-        clip.count = 0;
-        clip.knots = 1;
-    }
-    straight.bends = TUNE("CLIP", 1) ? &clip : NULL;
-    straight.dropout = TUNE("SDROP", 0);
+    straight.bends = NULL;
+    straight.dropout *= folds->fit->model->link.classified;
     if (!bf_is_set(folds->fit->options, BF_OPT_BENDS))
         list->each[list->count++] =
             (bf_candidate){"two-layer adam", &bf_network_trainer, .recipe = straight};
     double work =
         bf_network_trainer.work(&recipe, &folds->fit->samples, folds->splits[0].train.total);
-    double members = pow(folds->effort, 1 - BENT_UPDATES_PER_EFFORT - 2 * WIDTH_PER_EFFORT);
-    list->budget = TUNE("RACE", BENT_RACE) * work * members;
-    list->member_budget = TUNE("SM", SMOOTH_BESIDE_BENT) * work;
+    double more = pow(folds->effort,
+                      1 - BENT_UPDATES_PER_EFFORT - (folds->effort > 1 ? WIDTH_PER_EFFORT : 0));
+    list->rounds = (int)lround(BENT_ROUNDS * more);
+    list->member_budget = SMOOTH_BESIDE_BENT * work;
+    list->budget = BENT_RACE * more * work;
 }
 
 /* Whether one layer of smooth units has a chance. */
 static bool may_be_smooth(const bf_guard *guard)
 {
-    return guard->rival->exact ||
-           guard->folds->fit->samples.inputs <= TUNE("MSI", MOST_SMOOTH_INPUTS);
+    return guard->rival->exact || guard->folds->fit->samples.inputs <= MOST_SMOOTH_INPUTS;
 }
 
 static bool earns_place_beside_bends(const bf_guard *guard, const row *r)
@@ -219,8 +209,11 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
     const bf_folds *folds = guard->folds;
     const bf_options *options = folds->fit->options;
     double part = bf_is_set(options, BF_OPT_HIDDEN) ? NAMED_MEMBER_BUDGET : MEMBER_BUDGET;
-    bf_candidates list = {.budget = folds->race_budget, .member_budget = part * folds->race_budget};
-    bool bent = bf_may_bend(options) && has_noise(guard);
+    bf_candidates list = {.rounds = MOST_ROUNDS,
+                          .budget = folds->race_budget,
+                          .member_budget = part * folds->race_budget};
+    bool bent = bf_may_bend(options) && !folds->fit->samples.slopes &&
+                guard->rival->loss > EXACT_ERROR * folds->variance;
     if (bent)
         add_bent(guard, &list);
     bf_even even = (!bent || may_be_smooth(guard)) && bf_integer(options, BF_OPT_BENDS, 0) == 0
@@ -232,7 +225,7 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
          guard->rival->loss <= UNBEATABLE_RIVAL * folds->variance / pow(folds->effort, 2));
     list.spent = even.spent;
     list.count *= !hopeless;
-    for (const row *r = TABLE; r < TABLE + BF_COUNT(TABLE) && !hopeless && !TUNE("ONLY", 0); r++)
+    for (const row *r = TABLE; r < TABLE + BF_COUNT(TABLE) && !hopeless; r++)
         if (!bent || earns_place_beside_bends(guard, r))
             add_row(guard, r, &list);
     if (isfinite(even.error))

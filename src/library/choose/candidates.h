@@ -17,6 +17,7 @@ typedef struct bf_candidates {
     int count;
     bf_candidate each[BF_MAX_CANDIDATES];
     double spent;                 /* in finding them */
+    int rounds;                   /* the most that the race should have */
     double budget, member_budget; /* for the race, and for one member */
 } bf_candidates;
 

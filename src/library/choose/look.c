@@ -215,8 +215,6 @@ bf_look bf_take_a_look(const bf_fit *fit)
     const bf_options *options = fit->options;
     const bf_samples *samples = &fit->samples;
     bool automatic = bf_is_automatic(options);
-    if (TUNE("ONLY", 0))
-        return (bf_look){0};
     if (automatic
             ? fit->job->processes || fit->model->link.loss != &bf_squared_loss ||
                   samples->inputs > MOST_RIVAL_INPUTS

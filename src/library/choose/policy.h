@@ -212,19 +212,19 @@ enum {
     BENT_UPDATES = 2500, /* a table of any size gains little from more */
     LEAST_BENT_EPOCHS = 15,
     LEAST_KNOTS = 16, /* more rows can place more */
-    MOST_KNOTS = 48,
-    ROWS_PER_KNOT = 50,
+    MOST_KNOTS = 64,
+    ROWS_PER_KNOT = 80,
     MOST_SMOOTH_INPUTS = 4, /* with more, and noise, it leaves one smooth layer little to win */
+    BENT_ROUNDS = 4,        /* further members gain little for their time */
 };
-static const double BENT_RATE = 0.012, BENT_WARM_UP = 0.03, BENT_AVERAGING = 0.1,
-                    BENT_DROPOUT = 0.03;
+static const double BENT_WARM_UP = 0.03, BENT_AVERAGING = 0.1; /* parts of a run */
 static const double BENT_SQUARE_DECAY = 0.97; /* so that a rare category's rate adapts */
-static const double BENT_SHRINKAGE = 1.8;     /* see bf_recipe */
-static const double NOISY_SHRINKAGE = 10, FULL_NOISE = 0.25;
+/* The weights shrink most from this error of the rival's, and from so many epochs. */
+static const double FULL_NOISE = 0.25, FULL_EPOCHS = 200;
+/* Effort buys updates by this power. What it leaves, and width, buys rounds. */
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
-/* Beside it, the race on noisy rows has the work of so many of its members, and a smooth member of
- * so many. */
-static const double BENT_RACE = 15, SMOOTH_BESIDE_BENT = 1;
+/* The work of a race on noisy rows, and of a smooth member in it, in members with bends. */
+static const double BENT_RACE = 16, SMOOTH_BESIDE_BENT = 1;
 
 /* ---- The search for the "even" start ---- */
 

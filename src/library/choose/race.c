@@ -88,10 +88,6 @@ static void score_entry(bf_race *race, int c)
     const bf_member *pair = e->members + 2L * (e->rounds - 1);
     double swing = bf_swing(race->guard, pair[0].model, pair[1].model);
     e->swing = (e->swing * (e->rounds - 1) + swing) / e->rounds;
-    if (getenv("DBG"))
-        fprintf(stderr, "%s loss %g swing %g epochs %ld/%ld\n", e->candidate.name, e->pair_loss,
-                e->swing, (long)pair->trained->checkpoint.epochs - pair->trained->checkpoint.stale,
-                (long)e->candidate.recipe.epochs);
     e->member_error = 0;
     for (const bf_member *m = e->members; m < e->members + 2L * e->rounds; m++) {
         bf_score own = bf_score_member(race->folds->fit, m);
@@ -215,10 +211,6 @@ static double allowance(const bf_race *race)
     bool refit_follows = folds->part < 1 || folds->members || folds->fit->places.latest;
     bool thin =
         race->guard->rival->exact && race->rows < fmin(ENOUGH_EVIDENCE, folds->fit->all.total);
-    if (TUNE("MR", 0) && race->rounds >= TUNE("MR", 0))
-        return 0;
-    if (TUNE("ONLY", 0))
-        return race->rounds < TUNE("ONLY", 0) ? INFINITY : 0;
     return race->budget * (refit_follows ? RACE_BUDGET : thin ? THIN_RACE_BUDGET : 1);
 }
 
@@ -242,7 +234,8 @@ bf_race *bf_run_race(const bf_guard *guard, const bf_candidates *candidates)
         score_round(race);
         while (race->spent + round_work(race) > allowance(race) && drop_worst(race))
             continue;
-    } while (!settled(race) && !bf_race_is_lost(race) && race->rounds < MOST_ROUNDS &&
+    } while (!settled(race) && !bf_race_is_lost(race) &&
+             race->rounds < bf_min(candidates->rounds, MOST_ROUNDS) &&
              race->spent + round_work(race) <= allowance(race) && !bf_stopped(fit->job));
     return race;
 }

@@ -106,8 +106,10 @@ bf_rival bf_fit_rival(const bf_folds *folds, const bf_tuning *first)
     bf_tuning tuning =
         first->noise < NOISE_THAT_MAY_VANISH ? bf_retune(fit, &train, first, NAN) : *first;
     solve(folds, &tuning, rival.points, held_out, &rival);
-    /* Among many inputs, a few hundred rows can pass noise off as shape. More rows would not let it. */
-    rival.exact = (tuning.exact && train.count < RIVAL_ROWS) || rival.loss < EXACT_ERROR * folds->variance;
+    /* Among many inputs, a few hundred rows can pass noise off as shape. More rows would not let
+     * it. */
+    rival.exact =
+        (tuning.exact && train.count < RIVAL_ROWS) || rival.loss < EXACT_ERROR * folds->variance;
     rival.eligible = allowed && tuning.exact && rival.loss < MOST_KERNEL_ERROR * folds->variance;
     bool later_rows = train.count < fit->split.train.count;
     int64_t most = RIVAL_ROWS;

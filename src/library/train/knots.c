@@ -4,7 +4,7 @@
 
 #include "base/matrix.h"
 
-enum { SAMPLE_ROWS = 4096, LEAST_ROWS_IN_GAP = 4 };
+enum { SAMPLE_ROWS = 16384, LEAST_ROWS_IN_GAP = 4 };
 
 /* Over the deviation. A steeper ramp would be lost in a float's rounding. */
 static const double LEAST_GAP = 1e-5;
@@ -22,7 +22,8 @@ static void sample_input(const bf_fit *fit, int64_t j, int64_t count, double *va
     bf_sort(values, count);
 }
 
-/* Writes the clip's centre and gain. Returns whether there are more than two values. */
+/* Writes the clip's centre and gain, which puts the two values of a flag 1 apart. Returns whether
+ * there are more than two values. */
 static bool set_clip(const double *values, int64_t count, double *clip)
 {
     double mean = 0, variance = 0, low = values[0], high = values[count - 1];
@@ -34,14 +35,26 @@ static bool set_clip(const double *values, int64_t count, double *clip)
     for (int64_t k = 0; k < count; k++)
         variance += pow(values[k] - mean, 2) / (double)count;
     clip[0] = mean;
-    clip[1] = high == low ? 0 : many ? 1 / sqrt(variance) : TUNE("DUMMY", 1) / (high - low);
+    clip[1] = high == low ? 0 : many ? 1 / sqrt(variance) : 1 / (high - low);
     return many;
 }
 
-static void set_ramps(const double *values, int64_t count, int64_t knots, double least_gap,
-                      double *ramps)
+/* Keeps at most so many copies of each value, and returns how many values are left. */
+static int64_t thin(double *values, int64_t count, int64_t most)
+{
+    int64_t kept = 0;
+    for (int64_t k = 0; k < count; k++)
+        if (kept < most || values[k] > values[kept - most])
+            values[kept++] = values[k];
+    return kept;
+}
+
+static void set_ramps(double *values, int64_t count, int64_t knots, double least_gap, double *ramps)
 {
     int64_t gaps = bf_clamp(count / LEAST_ROWS_IN_GAP, 1, knots);
+    /* A common value, such as 0, would take knots from the rest. */
+    for (int pass = 0; pass < 3; pass++)
+        count = thin(values, count, bf_divide_up(count, gaps));
     double from = values[0], median = values[gaps / 2 * (count - 1) / gaps];
     for (int64_t k = 1; k <= gaps; k++) {
         double to = values[k * (count - 1) / gaps];
