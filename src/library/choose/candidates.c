@@ -178,7 +178,7 @@ static void add_bent(const bf_guard *guard, bf_candidates *list)
         return;
     /* Where inputs act smoothly, their bends would only fit the noise. */
     straight.bends = NULL;
-    straight.dropout *= folds->fit->model->link.classified;
+    straight.dropout = folds->fit->model->link.classified ? recipe.dropout : 0;
     if (!bf_is_set(folds->fit->options, BF_OPT_BENDS))
         list->each[list->count++] =
             (bf_candidate){"two-layer adam", &bf_network_trainer, .recipe = straight};

@@ -1,6 +1,7 @@
 /* The kernels for the inputs' curves. Each lane takes one input. */
 #pragma once
 
+#include "simd/layer_arguments.h"
 #include "simd/vector.h"
 
 INLINE vec ramp(vec u, const bf_real *start, int64_t span)

@@ -36,18 +36,6 @@ typedef struct bf_adam_step {
     double shrinking; /* the part of each parameter that it loses */
 } bf_adam_step;
 
-/* A soft clip stays within this many deviations. */
-#define BF_CLIP 3
-
-/* Two curves of each of `count` inputs. For each knot, `ramps` has a row of starts and one of
- * slopes, and `heights` a row for each curve; those rows and the inputs' are `span` long. A row of
- * `curves` is every first curve and then every second one, and has room for a further vector. */
-typedef struct bf_bend_pass {
-    const bf_real *inputs, *ramps, *heights;
-    bf_real *curves;
-    int64_t rows, count, knots, span, pitch;
-} bf_bend_pass;
-
 typedef struct bf_kernels {
     const char *name;
     const bf_activation *activations;

@@ -1,4 +1,4 @@
-/* The arguments of the loops in layer_loops.h that take many. */
+/* The arguments of the loops in layer_loops.h and bend_loops.h that take many. */
 #pragma once
 
 #include "base/real.h"
@@ -24,3 +24,15 @@ typedef struct bf_correction {
     const bf_real *factors, *terms, *weights;
     int64_t count, span, pitch;
 } bf_correction;
+
+/* A soft clip stays within this many deviations. */
+#define BF_CLIP 3
+
+/* Two curves of each of `count` inputs. For each knot, `ramps` has a row of starts and one of
+ * slopes, and `heights` a row for each curve; those rows and the inputs' are `span` long. A row of
+ * `curves` is every first curve and then every second one, and has room for a further vector. */
+typedef struct bf_bend_pass {
+    const bf_real *inputs, *ramps, *heights;
+    bf_real *curves;
+    int64_t rows, count, knots, span, pitch;
+} bf_bend_pass;
