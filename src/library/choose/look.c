@@ -128,9 +128,16 @@ static bool try_targets(survey *s, bf_tuning *best)
                                  (noises[k] < NEGLIGIBLE_NOISE ||
                                   ((logged.exact || spans_decades(s, inputs + k)) &&
                                    noise_is_relative(s, inputs + k, noises[k], plain_noises[k])));
-    if (kept > 0)
-        *best = kept == tried ? logged : tune(s);
-    return kept > 0;
+    if (kept == 0)
+        return false;
+    logged = kept == tried ? logged : tune(s);
+    /* Several targets were judged by their values alone, and the slopes may say otherwise. */
+    if (fit->samples.slopes && !(logged.cost < best->cost)) {
+        memset(logarithms, 0, (size_t)outputs * sizeof *logarithms);
+        return false;
+    }
+    *best = logged;
+    return true;
 }
 
 /* A kernel model's bend can do a logarithm's work, which a network cannot. */
