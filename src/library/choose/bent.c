@@ -4,15 +4,6 @@
 #include "model/scaling.h"
 #include "train/knots.h"
 
-typedef struct restraint {
-    double rate, dropout;
-    double shrinkage, most_added; /* see bf_recipe; the second is for many epochs on noisy rows */
-    double patience;              /* as a part of the epochs; 0 for no early stop */
-} restraint;
-
-/* Log loss punishes a network that grows too sure, so classes need more of every restraint. */
-static const restraint FOR_NUMBERS = {0.02, 0.03, 1.8, 10, 0}, FOR_CLASSES = {0.04, 0.1, 4, 8, 0.3};
-
 bool bf_may_bend(const bf_options *options)
 {
     int relu = bf_find_activation("relu");
@@ -37,27 +28,28 @@ bf_recipe bf_bent_recipe(const bf_guard *guard)
 {
     const bf_folds *folds = guard->folds;
     const bf_options *options = folds->fit->options;
-    restraint r = folds->fit->model->link.classified ? FOR_CLASSES : FOR_NUMBERS;
+    bool classes = folds->fit->model->link.classified;
     double rows = folds->splits[0].train.total;
     bf_recipe recipe = bf_plain_recipe(&bf_adam, rows);
     choose_shape(folds, rows, &recipe);
     recipe.single = bf_integer(options, BF_OPT_SCALE, BF_SCALE_STANDARD) != BF_SCALE_NONE;
-    recipe.rate = r.rate;
+    recipe.rate = BENT_RATE;
     recipe.falling = true;
     recipe.warm_up = BENT_WARM_UP;
     recipe.averaging = BENT_AVERAGING;
-    recipe.dropout = r.dropout;
+    recipe.dropout = classes ? CLASS_DROPOUT : BENT_DROPOUT;
+    recipe.smoothing = classes ? LABEL_SMOOTHING : 0;
+    recipe.sharpness = classes;
     recipe.settings.square_decay = BENT_SQUARE_DECAY;
     recipe.batch = bf_clamp((int64_t)(rows / LEAST_UPDATES), LEAST_BATCH, BENT_BATCH);
     double updates = BENT_UPDATES * pow(folds->effort, BENT_UPDATES_PER_EFFORT);
     recipe.epochs = llround(fmax(LEAST_BENT_EPOCHS * fmin(1, folds->effort),
                                  updates / ceil(rows / (double)recipe.batch)));
-    if (!bf_is_set(options, BF_OPT_EPOCHS))
-        recipe.patience = (int64_t)ceil(r.patience * (double)recipe.epochs);
     bf_obey_options(&recipe, options);
     double noise = fmin(1, guard->rival->loss / (FULL_NOISE * folds->variance));
     double repeats = fmin(1, (double)recipe.epochs / FULL_EPOCHS);
-    recipe.shrinkage =
-        bf_is_set(options, BF_OPT_L2) ? 0 : r.shrinkage + r.most_added * noise * noise * repeats;
+    recipe.shrinkage = bf_is_set(options, BF_OPT_L2)
+                           ? 0
+                           : BENT_SHRINKAGE + NOISY_SHRINKAGE * noise * noise * repeats;
     return recipe;
 }

@@ -186,6 +186,7 @@ static void add_bent(const bf_guard *guard, bf_candidates *list)
         bf_network_trainer.work(&recipe, &folds->fit->samples, folds->splits[0].train.total);
     double more = pow(folds->effort,
                       1 - BENT_UPDATES_PER_EFFORT - (folds->effort > 1 ? WIDTH_PER_EFFORT : 0));
+    more *= folds->fit->model->link.classified ? CLASS_ROUNDS : 1;
     list->rounds = (int)lround(BENT_ROUNDS * more);
     list->member_budget = SMOOTH_BESIDE_BENT * work;
     list->budget = BENT_RACE * more * work;

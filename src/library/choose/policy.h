@@ -219,8 +219,14 @@ enum {
 };
 static const double BENT_WARM_UP = 0.03, BENT_AVERAGING = 0.1; /* parts of a run */
 static const double BENT_SQUARE_DECAY = 0.97; /* so that a rare category's rate adapts */
-/* The weights shrink most from this error of the rival's, and from so many epochs. */
+static const double BENT_RATE = 0.02, BENT_DROPOUT = 0.03;
+/* Log loss punishes a network that grows too sure, so classes need more restraint. */
+static const double CLASS_DROPOUT = 0.1, LABEL_SMOOTHING = 0.02;
+/* See bf_recipe. An early stop would flatter the held-out error, so noisy rows get more instead. */
+static const double BENT_SHRINKAGE = 1.8, NOISY_SHRINKAGE = 10;
+/* All of that is added from this error of the rival's, and from so many epochs. */
 static const double FULL_NOISE = 0.25, FULL_EPOCHS = 200;
+static const double CLASS_ROUNDS = 1.4; /* a factor: log loss gains more from further members */
 /* Effort buys updates by this power. What it leaves, and width, buys rounds. */
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
 /* The work of a race on noisy rows, and of a smooth member in it, in members with bends. */
@@ -270,6 +276,11 @@ enum {
 /* What averaging is expected to gain is a difference of noisy sums, so it is trusted only up to
  * this part of a pair's loss. */
 static const double MOST_AVERAGING_GAIN = 1.0 / 3;
+
+/* The search for a factor on the logits, and the loss that it allows for, per unit of the factor.
+ */
+enum { MOST_SHARPNESS_STEPS = 30 };
+static const double SHARPNESS_STEP = 1.05, COMING_MISS = 1.5;
 
 /* A candidate drops out above this loss. A mean of n squares is uncertain by about sqrt(2 / n) of
  * itself, and more with heavy tails. And however small the leader's loss is, one bad row may be

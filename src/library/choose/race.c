@@ -76,6 +76,27 @@ static double loss_of_pairs(const bf_race *race, const double *shares)
     return sum / (race->weight * (double)outputs);
 }
 
+/* Sets the factor on a candidate's logits that suits its held-out rows best (Guo, Pleiss, Sun and
+ * Weinberger 2017). They may all be right, so it allows for a sure miss that is still to come. */
+static void sharpen(bf_race *race, int c)
+{
+    bf_entry *e = &race->entries[c];
+    double factors[BF_MAX_CANDIDATES] = {0}, best = 1, least = INFINITY;
+    for (int way = -1; way <= 1; way += 2)
+        for (int step = way < 0; step < MOST_SHARPNESS_STEPS; step++) {
+            factors[c] = pow(SHARPNESS_STEP, way < 0 ? 1 - step : step + 1);
+            double loss = loss_of_pairs(race, factors) +
+                          COMING_MISS * factors[c] * e->candidate.recipe.sharpness / race->rows;
+            if (!(loss < least))
+                break;
+            least = loss;
+            best = factors[c];
+        }
+    e->candidate.recipe.sharpness *= best;
+    for (const bf_member *m = e->members; m < e->members + 2L * race->rounds; m++)
+        bf_sharpen_member(m, best);
+}
+
 /* Near its minimum any loss is a square, so averaging n members removes 1 - 1 / n of what averaging
  * all would, and a pair removes half. */
 static void score_entry(bf_race *race, int c)
@@ -83,6 +104,8 @@ static void score_entry(bf_race *race, int c)
     bf_entry *e = &race->entries[c];
     double alone[BF_MAX_CANDIDATES] = {0}, member_loss = 0;
     alone[c] = 1;
+    if (e->candidate.recipe.sharpness > 0)
+        sharpen(race, c);
     e->rounds = race->rounds;
     e->pair_loss = loss_of_pairs(race, alone);
     const bf_member *pair = e->members + 2L * (e->rounds - 1);

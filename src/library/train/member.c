@@ -1,7 +1,29 @@
 #include "train/member.h"
 
+#include "model/network_family.h"
 #include "train/focus.h"
 #include "train/linear_descent.h"
+
+static bf_samples smoothed(bf_pool *pool, const bf_samples *samples, double part)
+{
+    bf_samples soft = bf_samples_like(pool, samples, samples->outputs);
+    for (int64_t i = 0; soft.values && i < soft.rows; i++)
+        for (int64_t j = soft.inputs; j < soft.inputs + soft.outputs; j++)
+            *bf_cell(&soft, i, j) =
+                (1 - part) * *bf_cell(samples, i, j) + part / (double)soft.outputs;
+    return soft;
+}
+
+void bf_sharpen_member(const bf_member *member, double factor)
+{
+    const bf_network *network = bf_network_of(&member->model->core);
+    const bf_layer *last = &network->layers[network->depth];
+    for (int64_t at = last->weights; at < last->biases + last->units; at++)
+        member->model->core.theta[at] *= factor;
+    for (int64_t at = 0; member->predictions && at < member->split->held_out.count * last->units;
+         at++)
+        member->predictions[at] *= factor;
+}
 
 /* With components it learns their scores, and their mixing is then folded into its last layer. */
 static bf_outcome train_network(const bf_job *job, bf_member *m)
@@ -9,6 +31,11 @@ static bf_outcome train_network(const bf_job *job, bf_member *m)
     const bf_samples *all = m->split->train.samples, *samples = bf_trained_samples(all);
     bf_rows train = bf_same_rows(samples, m->split->train),
             held_out = bf_same_rows(samples, m->split->held_out);
+    bf_local_pool pool = {.error = job->error};
+    bf_samples soft =
+        m->recipe.smoothing > 0 ? smoothed(&pool, samples, m->recipe.smoothing) : (bf_samples){0};
+    if (soft.values)
+        train.samples = held_out.samples = &soft;
     const bf_rows *validation = m->early_stop ? &held_out : NULL;
     bendfit_model *network = m->trained =
         samples == all ? m->model
@@ -20,6 +47,8 @@ static bf_outcome train_network(const bf_job *job, bf_member *m)
         outcome = m->recipe.focused
                       ? bf_train_focused(job, network, &m->recipe, &train, validation, &m->rows)
                       : bf_train(job, network, &m->recipe, &train, validation);
+    if (m->recipe.sharpness > 0 && bf_ok(job->error))
+        bf_sharpen_member(m, m->recipe.sharpness);
     if (!network || network == m->model)
         return outcome;
     if (bf_ok(job->error))

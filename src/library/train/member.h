@@ -34,6 +34,9 @@ struct bf_member {
 bf_member bf_new_member(const bf_fit *fit, const bf_trainer *trainer, const bf_recipe *recipe,
                         const bf_split *split, int64_t number);
 
+/* Multiplies a network's outputs, and its predictions. */
+void bf_sharpen_member(const bf_member *member, double factor);
+
 /* Whether its training ran to the end. */
 bool bf_finished(const bf_member *member);
 

@@ -16,6 +16,9 @@ typedef struct bf_recipe {
     double rate, sparsity, dropout;
     double shrinkage; /* by decoupled decay, a whole run at a falling rate divides weights by e to
                          this */
+    /* For classes, as a member: the part of each label that is spread over all classes, and a
+     * factor on the trained logits, which makes up for that. Each is 0 if it is not used. */
+    double smoothing, sharpness;
     /* Parts of the run: over which the rate first rises, and over which the weights are averaged.
      */
     double warm_up, averaging;
