@@ -20,7 +20,8 @@ wrapped = {
   ],
 }
 foreach name : [
-  'automatic', 'blanks', 'calls', 'classes', 'derivatives', 'engine', 'families', 'files',
+  'automatic', 'bends',
+  'blanks', 'calls', 'classes', 'derivatives', 'engine', 'families', 'files',
   'interface', 'precision', 'simd', 'stopping', 'study', 'threads', 'training',
 ]
   link_args = []

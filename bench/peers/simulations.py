@@ -155,7 +155,10 @@ def components_and_process(x: Array, y: Array) -> Any:
 def outputs() -> None:
     x, test_x = np.random.default_rng(0).random((2, 3000, 4))
     y = field(x, 500)
-    fitters = {"bendfit": BendRegressor().fit, "components and a process": components_and_process}
+    fitters: dict[str, Callable[[Array, Array], Any]] = {
+        "bendfit": BendRegressor().fit,
+        "components and a process": components_and_process,
+    }
     table = []
     for name, fit in fitters.items():
         model = fit(x, y)

@@ -111,9 +111,7 @@ OTHERS = {
         lambda *x: sum(np.sin((2 + j) * own + j) for j, own in enumerate(x)), ((0, 1),) * 6
     ),
     "slanted wave": Simulator(lambda a, b, c, d: np.cos(4 * a - 3 * b + 2 * c + d), ((0, 1),) * 4),
-    "peak": Simulator(
-        lambda *x: 1 / (1 + 4 * sum((own - 0.4) ** 2 for own in x)), ((0, 1),) * 3
-    ),
+    "peak": Simulator(lambda *x: 1 / (1 + 4 * sum((own - 0.4) ** 2 for own in x)), ((0, 1),) * 3),
     "Rosenbrock": Simulator(
         lambda a, b, c: 100 * (b - a**2) ** 2 + (1 - a) ** 2 + 100 * (c - b**2) ** 2 + (1 - b) ** 2,
         ((-2, 2),) * 3,

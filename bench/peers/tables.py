@@ -85,5 +85,8 @@ def compare(name: str, classes: bool) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"tables": lambda: compare("tables", False), "classes": lambda: compare("classes", True)}
+    parts = {
+        "tables": lambda: compare("tables", False),
+        "classes": lambda: compare("classes", True),
+    }
     run_parts(parts, sys.argv[2:])

@@ -1,5 +1,6 @@
 #include "choose/bent.h"
 
+#include "base/matrix.h"
 #include "choose/policy.h"
 #include "model/scaling.h"
 #include "train/knots.h"
@@ -52,4 +53,43 @@ bf_recipe bf_bent_recipe(const bf_guard *guard)
                            ? 0
                            : BENT_SHRINKAGE + NOISY_SHRINKAGE * noise * noise * repeats;
     return recipe;
+}
+
+/* Writes how far each input moves a point in the rival's space, and returns the most. */
+static double find_reaches(const bf_centres *centres, double *reaches)
+{
+    double most = 0;
+    for (int64_t j = 0; j < centres->inputs; j++) {
+        const double *values = centres->values + j * centres->pitch;
+        for (int64_t i = 0; i < centres->count; i++)
+            reaches[j] = fmax(reaches[j], fabs(values[i] - values[0]));
+        most = fmax(most, reaches[j]);
+    }
+    return most;
+}
+
+const bf_bends *bf_screen_bends(const bf_guard *guard, const bf_bends *bends)
+{
+    if (!guard->rival->process.model || !bends)
+        return NULL;
+    bf_pool *pool = guard->folds->fit->pool;
+    int64_t inputs = guard->probes.inputs, numbers = 2 * bends->knots, idle = 0, bent = 0;
+    bf_bends *screened = bf_allocate(pool, 1, sizeof *screened);
+    int64_t *places = bf_allocate(pool, inputs, sizeof *places);
+    double *reaches = bf_doubles(pool, inputs), *ramps = bf_doubles(pool, inputs * numbers),
+           *clips = bf_copy_doubles(pool, bends->clips, 2 * inputs);
+    if (!screened || !places || !reaches || !ramps || !clips)
+        return NULL;
+    double least = IDLE_REACH * find_reaches(guard->rival->process.model->core.data, reaches);
+    for (int64_t j = 0; j < inputs; j++) {
+        idle += reaches[j] < least;
+        clips[2 * j + 1] *= reaches[j] >= least;
+    }
+    for (int64_t b = 0; b < bends->count; b++)
+        if (reaches[bends->inputs[b]] >= least) {
+            bf_copy(ramps + bent * numbers, bends->ramps + b * numbers, numbers);
+            places[bent++] = bends->inputs[b];
+        }
+    *screened = (bf_bends){bends->knots, bent, places, ramps, clips};
+    return (double)idle >= MOSTLY_IDLE * (double)inputs ? screened : NULL;
 }

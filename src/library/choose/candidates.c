@@ -46,8 +46,8 @@ static const row TABLE[] = {
     /* rough and noisy */
     {"short adam", &bf_adam, {1, {128}}, 32, 8, 20, BF_START_ROWS, 5, 0.12, 0, 0, NOISY_ROWS},
 };
-_Static_assert(BF_COUNT(TABLE) + 2 <= BF_MAX_CANDIDATES,
-               "two places are for bends and the even start");
+_Static_assert(BF_COUNT(TABLE) + 3 <= BF_MAX_CANDIDATES,
+               "three places are for bends and the even start");
 
 static bool too_many_parameters(const row *r, const bf_recipe *recipe, const bf_samples *samples,
                                 double rows)
@@ -170,10 +170,14 @@ static void add_row(const bf_guard *guard, const row *r, bf_candidates *list)
 static void add_bent(const bf_guard *guard, bf_candidates *list)
 {
     const bf_folds *folds = guard->folds;
-    bf_recipe recipe = bf_bent_recipe(guard), straight = recipe;
+    bf_recipe recipe = bf_bent_recipe(guard), straight = recipe, screened = recipe;
     list->each[list->count++] =
         (bf_candidate){recipe.bends ? "bends" : "two-layer adam", &bf_network_trainer, recipe,
                        .main = !guard->rival->exact};
+    screened.bends = bf_screen_bends(guard, recipe.bends);
+    if (screened.bends)
+        list->each[list->count++] =
+            (bf_candidate){"screened bends", &bf_network_trainer, .recipe = screened};
     if (guard->rival->exact)
         return;
     /* Where inputs act smoothly, their bends would only fit the noise. */

@@ -4,7 +4,7 @@
 #include "choose/guard.h"
 #include "train/member.h"
 
-enum { BF_MAX_CANDIDATES = 9 };
+enum { BF_MAX_CANDIDATES = 10 };
 
 typedef struct bf_candidate {
     const char *name;

@@ -157,12 +157,14 @@ enum {
     NOISE_UNITS = 6,
     NOISE_STEPS = 150,
     NOISE_PATIENCE = 30,
+    CONTRAST_STEPS = 10,
     DOUBT_UNITS = 16,
     DOUBT_STEPS = 300,
     FEW_PROBES = 100, /* 1 in this many may be notably wider, and no network is spent on them */
     FEW_SCORES = 99,  /* with fewer, the tail is that of Student's t */
 };
 static const double NOISE_SPARSITY = 0.02, NOISE_EVIDENCE = 1.5; /* standard errors */
+static const double MOST_CONTRAST = 1.5; /* a factor on the logarithms of the expected sizes */
 /* Doubt widens an interval once it is this many times the median at the rows. */
 static const double USUAL_DOUBT = 2;
 /* No error counts as below this part of the mean one. */
@@ -226,7 +228,11 @@ static const double CLASS_DROPOUT = 0.1, LABEL_SMOOTHING = 0.02;
 static const double BENT_SHRINKAGE = 1.8, NOISY_SHRINKAGE = 10;
 /* All of that is added from this error of the rival's, and from so many epochs. */
 static const double FULL_NOISE = 0.25, FULL_EPOCHS = 200;
-static const double CLASS_ROUNDS = 1.4; /* a factor: log loss gains more from further members */
+static const double CLASS_ROUNDS = 1.25; /* a factor: log loss gains more from further members */
+/* An input is idle if it moves the rival's points by less than this part of what another does. */
+static const double IDLE_REACH = 0.05;
+static const double MOSTLY_IDLE =
+    0.9; /* of the inputs; the rest then get a candidate of their own */
 /* Effort buys updates by this power. What it leaves, and width, buys rounds. */
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
 /* The work of a race on noisy rows, and of a smooth member in it, in members with bends. */

@@ -24,7 +24,7 @@ enum {
 X(MODEL, "model", CHOICE(family_name), BF_ANY, "chosen", "the family of the model") \
 X(LOSS, "loss", CHOICE(loss_name), BF_ANY, "squared; cross-entropy for a text target", "what training makes small; cross-entropy takes the target for classes") \
 X(HIDDEN, "hidden", WIDTHS, BF_NETWORK, "chosen; 50 for a named solver", "hidden units, such as 50, or 32x16 for two layers") \
-X(ACTIVATION, "activation", CHOICE(bf_activation_name), BF_NETWORK, "tanh", "the hidden units' function") \
+X(ACTIVATION, "activation", CHOICE(bf_activation_name), BF_NETWORK, "chosen by auto; else tanh", "the hidden units' function") \
 X(BENDS, "bends", INTEGER(0, BF_MOST_KNOTS), BF_NETWORK, "chosen by auto; else 0", "knots in each input's learnt curves; 0 for none") \
 X(BASIS, "basis", BASIS, BF_LINEAR, "poly:1", "a linear model's basis functions") \
 X(INTERCEPT, "intercept", SWITCH, BF_LINEAR, "on", "a linear model's constant term") \
