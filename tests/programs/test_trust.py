@@ -189,3 +189,12 @@ def test_exact_rows_get_a_kernel_model_unless_a_network_is_named(fit):
     for flags, family in (((), "kernel"), (("--model", "network"), "network")):
         fit("a,b,c,d,y", rows, *flags)
         assert json.loads(Path("m.json").read_text())["family"] == family
+
+
+def test_a_target_that_is_never_negative_has_no_negative_bound(fit, ask):
+    random = np.random.default_rng(4)
+    x = random.uniform(0, 1, 1200)
+    fit("x,y", np.c_[x, random.poisson(1 + x)], "--effort", 0.1)
+    got = ask("x", [0.1, 0.9, 3], "--interval", 0.95)
+    assert list(got[:2, 1]) == [0, 0]
+    assert got[2, 1] < 0

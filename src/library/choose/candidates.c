@@ -191,9 +191,13 @@ static void add_bent(const bf_guard *guard, bf_candidates *list)
     double more = pow(folds->effort,
                       1 - BENT_UPDATES_PER_EFFORT - (folds->effort > 1 ? WIDTH_PER_EFFORT : 0));
     more *= folds->fit->model->link.classified ? CLASS_ROUNDS : 1;
-    list->rounds = (int)lround(BENT_ROUNDS * more);
     list->member_budget = SMOOTH_BESIDE_BENT * work;
     list->budget = BENT_RACE * more * work;
+    /* Few inputs bring more candidates, and local noise that takes more held-out rows to learn. */
+    if (folds->fit->samples.inputs <= MOST_SMOOTH_INPUTS)
+        list->budget *= FEW_INPUTS_RACE;
+    else
+        list->rounds = (int)lround(BENT_ROUNDS * more);
 }
 
 /* Whether one layer of smooth units has a chance. */

@@ -157,14 +157,12 @@ enum {
     NOISE_UNITS = 6,
     NOISE_STEPS = 150,
     NOISE_PATIENCE = 30,
-    CONTRAST_STEPS = 10,
     DOUBT_UNITS = 16,
     DOUBT_STEPS = 300,
     FEW_PROBES = 100, /* 1 in this many may be notably wider, and no network is spent on them */
     FEW_SCORES = 99,  /* with fewer, the tail is that of Student's t */
 };
 static const double NOISE_SPARSITY = 0.02, NOISE_EVIDENCE = 1.5; /* standard errors */
-static const double MOST_CONTRAST = 1.5; /* a factor on the logarithms of the expected sizes */
 /* Doubt widens an interval once it is this many times the median at the rows. */
 static const double USUAL_DOUBT = 2;
 /* No error counts as below this part of the mean one. */
@@ -237,6 +235,7 @@ static const double MOSTLY_IDLE =
 static const double BENT_UPDATES_PER_EFFORT = 0.6;
 /* The work of a race on noisy rows, and of a smooth member in it, in members with bends. */
 static const double BENT_RACE = 16, SMOOTH_BESIDE_BENT = 1;
+static const double FEW_INPUTS_RACE = 1.75; /* a factor, for up to MOST_SMOOTH_INPUTS */
 
 /* ---- The search for the "even" start ---- */
 

@@ -61,24 +61,6 @@ static void halve(const spread *s, const bf_rows *rows, const bf_samples *lesson
         s->fit.job, lessons, index ? index + first : NULL, index ? rows->count - first : 0);
 }
 
-/* Networks that are stopped early make too little of what they find. Returns the factor on their
- * predictions that suits the sizes best, whatever is then added to all. */
-static double best_contrast(const bf_samples *lessons, const double *logs)
-{
-    double best = 1, least = INFINITY, n = (double)lessons->rows;
-    for (int step = 0; step <= CONTRAST_STEPS; step++) {
-        double factor = 1 + (MOST_CONTRAST - 1) * step / CONTRAST_STEPS, sizes = 0, cost = 0;
-        for (int64_t i = 0; i < lessons->rows; i++) {
-            sizes += exp(*bf_cell(lessons, i, lessons->inputs) - factor * logs[i]) / n;
-            cost += factor * logs[i] / n;
-        }
-        cost += log(sizes);
-        best = cost < least ? factor : best;
-        least = fmin(least, cost);
-    }
-    return best;
-}
-
 /* Each of two networks learns the errors' sizes from half of the rows, and says what to expect of
  * the others. They are kept if that is clearly better than one size for all. */
 static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samples *lessons,
@@ -123,11 +105,10 @@ static void learn_noise(spread *s, const bf_predictions *held_out, const bf_samp
             squares += gain * gain;
         }
     bool clear = sum > NOISE_EVIDENCE * sqrt(fmax(0, squares - sum * sum / (double)lessons->rows));
-    double contrast = clear ? best_contrast(lessons, logs) : 0;
     for (int h = 0; clear && h < 2; h++)
-        add_part(s, &s->members[h], contrast / 2);
-    for (int64_t i = 0; i < lessons->rows; i++)
-        logs[i] *= contrast;
+        add_part(s, &s->members[h], 0.5);
+    if (!clear)
+        bf_zero(logs, lessons->rows);
 }
 
 /* The square error to expect at a probe, without the noise and in the band's scales. */

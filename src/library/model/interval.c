@@ -53,6 +53,14 @@ static void expected_sizes(const bf_job *job, const bendfit_model *model, const 
         sizes[i] *= exp(spreads[i]);
 }
 
+/* If none of very many rows had a negative target, a new row near them is most unlikely to. */
+static bool stays_positive(const bendfit_model *model, int64_t k, double value, double widening)
+{
+    const double least_rows = 1000, most_widening = 4;
+    return model->link.targets[k].low >= 0 && value >= 0 && widening <= most_widening &&
+           model->report.automatic > 0 && model->report.rows >= least_rows;
+}
+
 void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_matrix *x,
                  double level, const bendfit_buffer *y, const bendfit_buffer *lower,
                  const bendfit_buffer *upper)
@@ -92,6 +100,8 @@ void bf_interval(const bf_job *job, const bendfit_model *model, const bendfit_ma
                 double value = *bf_place(y, first + i, k);
                 *bf_place(lower, first + i, k) =
                     bf_link_moved(&model->link.targets[k], value, -half);
+                if (stays_positive(model, k, value, widenings[i]))
+                    *bf_place(lower, first + i, k) = fmax(0, *bf_place(lower, first + i, k));
                 *bf_place(upper, first + i, k) =
                     bf_link_moved(&model->link.targets[k], value, half);
             }
