@@ -150,7 +150,7 @@ END_TEST
 typedef struct story {
     const char *options[4][2];
     int64_t rows;
-    enum { USE, RESUME, STUDY, CURVE, CHOICE } plot;
+    enum { USE, RESUME, STUDY, CURVE, CHOICE, SLOPES } plot;
 } story;
 
 static bendfit_status use(bendfit_context *own, bendfit_model *model, const bendfit_data *data)
@@ -189,7 +189,14 @@ static bendfit_status tell(const story *s, const bendfit_data *data)
     bendfit_status status = own ? bendfit_set(own, "threads", "1") : BENDFIT_ERROR_MEMORY;
     for (int i = 0; i < 4 && s->options[i][0] && !status; i++)
         status = bendfit_set(own, s->options[i][0], s->options[i][1]);
-    if (!status && s->plot == STUDY)
+    double slopes[64];
+    for (int64_t i = 0; s->plot == SLOPES && i < s->rows; i++)
+        slopes[i] = (wave(&(double){data->x.data[i] + 1e-7}) - wave(data->x.data + i)) / 1e-7;
+    if (!status && s->plot == SLOPES)
+        status = bendfit_fit_with_derivatives(
+            own, data, &(bendfit_derivatives){.values = bendfit_rows(slopes, s->rows, 1)}, NULL,
+            &model);
+    else if (!status && s->plot == STUDY)
         status = bendfit_cross_validate(own, data, 2, &(bendfit_score){0});
     else if (!status)
         status = s->plot == CURVE ? bendfit_curve(own, data, 0.5, 0, &model)
@@ -221,6 +228,9 @@ static const story STORIES[] = {
     {{{"solver", "lm"}, {"epochs", "2"}, {"hidden", "3x2"}, {"members", "2"}}, 30, RESUME},
     {{{"seed", "1"}}, 4, CHOICE},
     {{{"epochs", "2"}}, 60, CHOICE},
+    {{{"model", "kernel"}}, 10, SLOPES},
+    {{{"solver", "lm"}, {"epochs", "2"}, {"hidden", "3"}}, 12, SLOPES},
+    {{{"solver", "adam"}, {"epochs", "2"}, {"hidden", "3"}, {"bends", "4"}}, 30, RESUME},
 };
 
 START_TEST(each_allocation_can_fail_without_a_leak)

@@ -222,6 +222,7 @@ bf_candidates bf_list_candidates(const bf_guard *guard)
                           .budget = folds->race_budget,
                           .member_budget = part * folds->race_budget};
     bool bent = bf_may_bend(options) && !folds->fit->samples.slopes &&
+                folds->fit->all.total >= LEAST_BENT_ROWS &&
                 guard->rival->loss > EXACT_ERROR * folds->variance;
     if (bent)
         add_bent(guard, &list);

@@ -207,7 +207,8 @@ static inline double bf_sparsity_scale(double inputs, double rows)
 /* ---- The candidate with bends ---- */
 
 enum {
-    BENT_UNITS = 64, /* in each of two layers; more of either changes little */
+    LEAST_BENT_ROWS = 100, /* fewer cannot place a kink */
+    BENT_UNITS = 64,       /* in each of two layers; more of either changes little */
     BENT_BATCH = 128,
     BENT_UPDATES = 2500, /* a table of any size gains little from more */
     LEAST_BENT_EPOCHS = 15,
