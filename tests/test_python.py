@@ -93,6 +93,7 @@ def test_arrays_are_not_copied(order):
 
 
 def test_ctrl_c_stops_a_fit_that_has_released_the_gil(table):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         BendRegressor(solver="adam", epochs=10**12).fit(table[:, :2], table[:, 2])

@@ -17,7 +17,9 @@ typedef struct kind {
 static void mark_lone_targets(const bf_samples *samples, double *noises)
 {
     const bf_components *components = samples->components;
-    int64_t count = components ? components->samples.outputs : samples->outputs;
+    if (!components)
+        return;
+    int64_t count = components->samples.outputs;
     for (int64_t k = 0; 2 * count < samples->outputs && k < samples->outputs; k++) {
         double own = 0;
         for (int64_t c = 0; c < count; c++)

@@ -47,7 +47,7 @@ static bf_outcome train_network(const bf_job *job, bf_member *m)
         outcome = m->recipe.focused
                       ? bf_train_focused(job, network, &m->recipe, &train, validation, &m->rows)
                       : bf_train(job, network, &m->recipe, &train, validation);
-    if (m->recipe.sharpness > 0 && bf_ok(job->error))
+    if (m->model && m->recipe.sharpness > 0 && bf_ok(job->error))
         bf_sharpen_member(m, m->recipe.sharpness);
     if (!network || network == m->model)
         return outcome;

@@ -95,11 +95,13 @@ bool bf_check_order(const bf_fit *fit, const bf_row_pair *pairs, int64_t count, 
     bf_local_pool pool = {.error = fit->job->error};
     search s = {inputs, .terms = bf_doubles(&pool, used * inputs * inputs),
                 .residuals = bf_doubles(&pool, used)};
+    if (!s.terms || !s.residuals)
+        return false;
     double rises = 0;
-    for (int64_t p = 0; s.residuals && p < used; p++)
+    for (int64_t p = 0; p < used; p++)
         rises += add_pair(fit, pairs[p * count / used], target, &s);
     if (s.count < LEAST_PAIRS)
-        return bf_ok(pool.error);
+        return true;
     for (int64_t j = 0; j < inputs; j++)
         s.order[j] = j;
     double given = sum_after(&s, 0, 0);

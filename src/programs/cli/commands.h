@@ -102,7 +102,7 @@ int64_t likeliest(const double *probabilities, int64_t count);
 char *output_name(const bendfit_model *model, int64_t k);
 
 /* The user's text as one cell of CSV, where a number stays a number. */
-void print_cell(FILE *out, const char *name);
+void print_cell(FILE *out, const char *text);
 
 /* Adds them to `result`, and prints it. */
 void print_class_errors(const arguments *args, bendfit_context *context, const bendfit_model *model,
