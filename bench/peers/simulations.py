@@ -22,7 +22,6 @@ from sklearn.preprocessing import StandardScaler
 from smt.surrogate_models import GEKPLS, KRG
 
 DATA = Path(sys.argv[1])
-DESIGNS = 3
 Predictor = Callable[[Array], Array]
 Fitter = Callable[[Simulator, Array], Predictor]
 
@@ -87,14 +86,18 @@ def measure(fit: Fitter, simulator: Simulator, rows: int, designs: int) -> tuple
 
 
 def compare(
-    title: str, cases: dict[str, Simulator], sizes: tuple[int, ...], fitters: dict[str, Fitter]
+    title: str,
+    cases: dict[str, Simulator],
+    sizes: tuple[int, ...],
+    fitters: dict[str, Fitter],
+    designs: int = 3,
 ) -> None:
     """The first fitter is held against the second."""
     table: list[dict[str, object]] = []
     ratios = []
     for name, simulator in cases.items():
         for rows in sizes:
-            found = {who: measure(fit, simulator, rows, DESIGNS) for who, fit in fitters.items()}
+            found = {who: measure(fit, simulator, rows, designs) for who, fit in fitters.items()}
             errors = {who: error for who, (error, _) in found.items()}
             seconds = {f"{who}, s": longest for who, (_, longest) in found.items()}
             own, other, *_ = errors.values()
@@ -105,8 +108,10 @@ def compare(
 
 
 def few() -> None:
-    fitters: dict[str, Fitter] = {"bendfit": ours, "scikit-learn": gaussian_process, "SMT": kriging}
+    fitters: dict[str, Fitter] = {"bendfit": ours, "scikit-learn": gaussian_process}
     compare("Few rows", STANDARD, (50, 100, 300), fitters)
+    # SMT is slow, so it gets one design, and not the most rows.
+    compare("Beside SMT", STANDARD, (50, 100), {"bendfit": ours, "kriging": kriging}, designs=1)
 
 
 def others() -> None:
